@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(orthant VERSION 0.0.1 LANGUAGES C CXX
+  DESCRIPTION "Blind source separation for data too large for one machine")
+
+option(ORTHANT_BUILD_TESTS "Build the tests" OFF)
+option(ORTHANT_BUILD_BENCHMARKS "Build the kernel benchmark" OFF)
+option(ORTHANT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# An installed program finds libraries from modules or conda where the build found them.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  $<$<BOOL:${ORTHANT_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+add_subdirectory(apps)
+if(ORTHANT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/packaging.cmake)

@@ -1,0 +1,12 @@
+file(GLOB program_sources CONFIGURE_DEPENDS orthant/*.cpp)
+add_executable(orthant_program ${program_sources})
+target_link_libraries(orthant_program PRIVATE orthant_files CLI11::CLI11)
+# Its files share CLI11, which is slow to compile, and hold no hot loop.
+set_target_properties(orthant_program PROPERTIES OUTPUT_NAME orthant UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(orthant_program PRIVATE -O1)
+
+if(ORTHANT_BUILD_BENCHMARKS)
+  add_executable(pass_benchmark benchmarks/pass_benchmark.cpp)
+  target_link_libraries(pass_benchmark PRIVATE orthant_core)
+endif()

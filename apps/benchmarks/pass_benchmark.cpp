@@ -1,0 +1,98 @@
+// Times a whole non-negative pass, reduction included, against this machine's limits, which are
+// measured in the same run: the BLAS's sgemm rate, and the rate of merely reading the samples.
+//
+//   mpirun -n 1 --bind-to core pass_benchmark [K...]
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+
+#include "kernels/kernel.hpp"
+#include "kernels/transfer.hpp"
+#include "linalg/dense.hpp"
+#include "samples/averages.hpp"
+#include "samples/pass.hpp"
+
+namespace orthant {
+namespace {
+
+/// The best of several runs, each timed until the slowest rank is done.
+template <class Body>
+double best_seconds(const parallel::Communicator& comm, const Body& body) {
+  double best = 1e9;
+  for (int run = 0; run < 7; ++run) {
+    MPI_Barrier(comm.native());
+    const auto start = std::chrono::steady_clock::now();
+    body();
+    MPI_Barrier(comm.native());
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    best = std::min(best, taken.count());
+  }
+  return best;
+}
+
+double sgemm_flops_per_second(const parallel::Communicator& comm) {
+  constexpr Index n = 1536;
+  const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
+  Eigen::MatrixXf product(n, n);
+  return 2.0 * n * n * n * comm.size() / best_seconds(comm, [&] { product.noalias() = a * a; });
+}
+
+/// 512 MB of exponential sources, far more than any cache.
+samples::Store make_store(const parallel::Communicator& comm, Index k) {
+  const auto share = samples::Share::even((Index{1} << 27) / k, k, comm.rank(), comm.size());
+  samples::Store store(share, k, Precision::float32);
+  parallel::Random random(0, parallel::Random::Purpose::sources);
+  std::vector<float> values(share.block_samples * k);
+  for (float& value : values) value = static_cast<float>(random.exponential() - 1);
+  for (Index index = share.first_block; index < share.end_block; ++index)
+    kernels::to_tiles({values.data(), Precision::float32, k, share.length(index)},
+                      store.place(index, {share.length(index), {}}));
+  return store;
+}
+
+void read_all(const samples::Store& store) {
+  const samples::Share& share = store.share();
+  if (!kernels::all_finite({store.block(share.first_block).data, store.precision(), store.rows(),
+                            share.local_samples() - kernels::tile_samples}))
+    throw std::logic_error("the samples are not finite");
+}
+
+void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
+  const linalg::SerialBlas serial_blas;
+  const double sgemm = sgemm_flops_per_second(comm);
+  if (comm.is_root())
+    fmt::print("{} ranks, {}, sgemm {:.0f} GFLOP/s\n   k  ns/sample  GFLOP/s  read GB/s  of limit\n",
+               comm.size(), kernels::instruction_set(), sgemm / 1e9);
+  for (const Index k : sizes) {
+    const samples::Store store = make_store(comm, k);
+    parallel::Random random(0, parallel::Random::Purpose::start);
+    const kernels::NegativeSums request{
+        samples::affine_map(linalg::random_orthogonal(k, k, random), Vector::Ones(k))};
+    const double reading = best_seconds(comm, [&] { read_all(store); });
+    const double pass = best_seconds(comm, [&] { samples::sum_store({comm, 1}, store, request); });
+    const auto samples = static_cast<double>(store.share().total_samples);
+    const double flops = 4 * samples * static_cast<double>(k * k);
+    if (comm.is_root())
+      fmt::print("{:4} {:10.2f} {:8.0f} {:10.1f} {:8.0f}%\n", k, 1e9 * pass / samples,
+                 flops / pass / 1e9, 4 * samples * static_cast<double>(k) / reading / 1e9,
+                 100 * std::max(flops / sgemm, reading) / pass);
+  }
+}
+
+}  // namespace
+}  // namespace orthant
+
+int main(int argc, char** argv) try {
+  MPI_Init(&argc, &argv);
+  std::vector<orthant::Index> sizes;
+  for (int i = 1; i < argc; ++i) sizes.push_back(std::stol(argv[i]));
+  if (sizes.empty()) sizes = {2, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 23, 32, 33, 50, 64, 128, 201, 256};
+  orthant::run(orthant::parallel::Communicator(MPI_COMM_WORLD), sizes);
+  return MPI_Finalize();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,22 @@
+#include <memory>
+
+#include "cli.hpp"
+
+namespace orthant::app {
+
+Action declare_apply(CLI::App& command) {
+  const auto job = std::make_shared<commands::ApplyJob>();
+  command.add_option("result", job->result_file, "A file that `orthant fit` wrote")
+      ->required()
+      ->type_name("");
+  add_input(command, job->input);
+  add_resources(command, job->precision, job->threads);
+  add_output(command, job->output);
+  command.footer("Example:\n  orthant apply result.h5 next_scan.h5 -o next_sources.h5");
+  return [job](const parallel::Communicator& comm) {
+    commands::apply(comm, *job);
+    return success;
+  };
+}
+
+}  // namespace orthant::app

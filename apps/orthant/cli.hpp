@@ -1,0 +1,43 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+
+#include "commands/commands.hpp"
+#include "io/names.hpp"
+
+namespace orthant::app {
+
+enum ExitStatus { success = 0, failure = 1, bad_input = 2, not_converged = 3 };
+
+/// What a subcommand does once its options are parsed.
+using Action = std::function<ExitStatus(const parallel::Communicator&)>;
+
+/// Each declares its options on `command`.
+Action declare_fit(CLI::App& command);
+Action declare_apply(CLI::App& command);
+Action declare_simulate(CLI::App& command);
+Action declare_score(CLI::App& command);
+Action declare_info(CLI::App& command);
+
+void add_input(CLI::App& command, commands::Input& input);
+void add_output(CLI::App& command, io::Destination& output);
+void add_resources(CLI::App& command, Precision& precision, std::optional<int>& threads);
+
+/// An option that takes one of an enumeration's names.
+template <class Enum, class Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& target,
+                        const std::string& help) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : io::names(Enum{})) names.push_back(name);
+  const auto assign = [&target](const std::string& given) {
+    for (const auto& [name, value] : io::names(Enum{}))
+      if (name == given) target = value;
+  };
+  return command.add_option_function<std::string>(flag, assign, help)
+      ->check(CLI::IsMember(names))
+      ->type_name("");
+}
+
+}  // namespace orthant::app

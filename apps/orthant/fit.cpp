@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <chrono>
+#include <memory>
+#include <orthant/error.hpp>
+
+#include "cli.hpp"
+#include "io/json.hpp"
+#include "kernels/kernel.hpp"
+#include "progress.hpp"
+
+namespace orthant::app {
+namespace {
+
+struct FitArguments {
+  commands::FitJob job;
+  std::string sources = "auto";
+  std::string init = "auto";
+  bool no_sources = false;
+  bool json = false;
+  bool quiet = false;
+};
+
+void parse_sources(const std::string& text, Options& options) {
+  if (text == "auto") return;
+  Index count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw InputError(fmt::format("-k {}: give a whole number, or auto", text));
+  options.sources = count;
+}
+
+void parse_init(const std::string& text, commands::FitJob& job) {
+  for (const auto& [name, init] : io::names(Init{})) {
+    if (name != text) continue;
+    job.options.init = init;
+    return;
+  }
+  job.init_file = text;
+}
+
+std::string verdict(const Summary& summary) {
+  const std::string work =
+      fmt::format("{} iterations ({:.1f} passes)", summary.iterations, summary.passes);
+  switch (summary.termination) {
+    case Termination::converged:
+      return "converged in " + work;
+    case Termination::iteration_limit:
+      return "NOT converged: the iteration limit came after " + work +
+             "; the best estimate is written. Raise --max-iterations";
+    case Termination::stalled:
+      return "NOT converged: rounding stalled the search short of the tolerance after " + work +
+             "; the best estimate is written. Raise --tolerance, or use --precision double";
+  }
+  return {};
+}
+
+void print_summary(const FitArguments& arguments, const Result& result, int ranks, double seconds) {
+  const auto& [model, summary] = result;
+  const commands::FitJob& job = arguments.job;
+  if (!arguments.quiet || summary.termination != Termination::converged)
+    fmt::print(stderr, "{}\n", verdict(summary));
+  if (!arguments.quiet)
+    fmt::print(stderr, "{}: {} sources from {} channels x {} samples, in {:.2f} s on {} rank{}\n",
+               job.output.path, model.mixing.columns, model.mixing.rows, summary.samples, seconds,
+               ranks, ranks == 1 ? "" : "s");
+  if (!arguments.json) return;
+  io::Json json;
+  json["output"] = job.output.path;
+  json["method"] = io::name_of(job.options.method);
+  json["optimizer"] = io::name_of(job.options.optimizer);
+  json["sources"] = model.mixing.columns;
+  json["channels"] = model.mixing.rows;
+  json.update(io::to_json(summary));
+  json["total_seconds"] = seconds;
+  json["ranks"] = ranks;
+  json["instruction_set"] = kernels::instruction_set();
+  fmt::print("{}\n", io::to_text(json, 2));
+}
+
+ExitStatus run_fit(const parallel::Communicator& comm, const FitArguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  commands::FitJob job = arguments.job;
+  parse_sources(arguments.sources, job.options);
+  parse_init(arguments.init, job);
+  job.write_sources = !arguments.no_sources;
+  const Result result = [&] {
+    Progress progress;
+    if (!arguments.quiet) {
+      job.options.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); };
+      job.options.on_note = [&](const std::string& text) { progress.note(text); };
+    }
+    return commands::fit(comm, job);
+  }();
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  if (comm.is_root()) print_summary(arguments, result, comm.size(), seconds.count());
+  return result.summary.termination == Termination::converged ? success : not_converged;
+}
+
+}  // namespace
+
+Action declare_fit(CLI::App& command) {
+  const auto arguments = std::make_shared<FitArguments>();
+  commands::FitJob& job = arguments->job;
+  Options& options = job.options;
+
+  command.option_defaults()->group("Model");
+  command.add_option("-k,--sources", arguments->sources, "How many; auto is the data's rank")
+      ->type_name("N|auto");
+  add_choice<Method>(command, "--method", options.method, "nonneg: sources are never negative");
+
+  add_input(command, job.input);
+  command
+      .add_flag("--standardize", options.standardize,
+                "Give the channels equal weight when reducing them to k")
+      ->group("Input");
+
+  command.option_defaults()->group("Search");
+  add_choice<Optimizer>(command, "--optimizer", options.optimizer,
+                        "Default lbfgs; the others are the paper's fixed-step rules");
+  command.add_option("--init", arguments->init, "auto, identity, random or an earlier result")
+      ->type_name("START");
+  command.add_option("--step", options.step, "For gradient and pca; default 0.03, if that is stable")
+      ->type_name("MU");
+  command
+      .add_option("--max-iterations", options.max_iterations,
+                  "Default 5000 for lbfgs, else 20000")
+      ->type_name("N");
+  command.add_option("--tolerance", options.tolerance, "On the next step, in radians; default 1e-6")
+      ->type_name("T");
+  command.add_option("--seed", options.seed, "For the start and the subsets; default 0")
+      ->type_name("S");
+  command.add_option("--truth", job.truth_file, "Add the errors against FILE:/truth to the history")
+      ->type_name("FILE");
+
+  add_resources(command, options.precision, options.threads);
+  add_output(command, job.output);
+  command.option_defaults()->group("Output");
+  command.add_flag("--no-sources", arguments->no_sources, "Write the model alone");
+  command.add_flag("--json", arguments->json, "Print the summary on standard output");
+  command.add_flag("--quiet", arguments->quiet, "No progress and no notes");
+  return [arguments](const parallel::Communicator& comm) { return run_fit(comm, *arguments); };
+}
+
+}  // namespace orthant::app

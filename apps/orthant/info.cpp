@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <memory>
+#include <orthant/error.hpp>
+
+#include "cli.hpp"
+#include "io/dataset_source.hpp"
+#include "io/json.hpp"
+#include "io/result_file.hpp"
+
+namespace orthant::app {
+namespace {
+
+struct InfoArguments {
+  commands::Input input;
+  bool json = false;
+};
+
+io::Json describe_result(hid_t file, const std::string& path) {
+  const Model model = io::read_model(path);
+  io::Json json;
+  json["sources"] = model.mixing.columns;
+  json["channels"] = model.mixing.rows;
+  for (const std::string& name : io::attribute_names(file)) {
+    if (const auto number = io::read_number(file, name)) {
+      const bool is_whole = std::abs(*number) < 1e18 && *number == std::floor(*number);
+      json[name] = is_whole ? io::Json(static_cast<Index>(*number)) : io::Json(*number);
+    } else if (name == "notes" || name == "inputs") {
+      json[name] = io::read_texts(file, name);
+    } else {
+      json[name] = io::read_text(file, name).value_or("");
+    }
+  }
+  return json;
+}
+
+/// How `fit` would read the file.
+io::Json describe_input(const io::Location& location, const commands::Input& input) {
+  io::Json json;
+  try {
+    const io::DatasetSource source(location, input.channel_axis, 0, 1);
+    json["input"] = source.name();
+    json["channel_axis"] = source.channel_axis();
+    json["channels"] = source.channels();
+    json["samples"] = source.share().total_samples;
+  } catch (const InputError& error) {
+    if (location.dataset) throw;
+    json["problem"] = error.what();
+  }
+  return json;
+}
+
+void print_info(const InfoArguments& arguments) {
+  const io::Location location = io::Location::parse(arguments.input.location);
+  const io::Handle file = io::open_for_reading(location.file);
+  io::Json json = io::is_result(file) && !location.dataset
+                      ? describe_result(file, location.file)
+                      : describe_input(location, arguments.input);
+  const std::vector<io::Entry> entries = io::list_datasets(file);
+  if (arguments.json) {
+    for (const io::Entry& entry : entries)
+      json["datasets"].push_back({{"path", entry.path}, {"shape", entry.shape}, {"type", entry.type}});
+    fmt::print("{}\n", io::to_text(json, 2));
+    return;
+  }
+  for (const auto& [name, value] : json.items())
+    for (const io::Json& line : value)
+      fmt::print("{:<16} {}\n", name, line.is_string() ? line.get<std::string>() : line.dump());
+  fmt::print("\n");
+  for (const io::Entry& entry : entries)
+    fmt::print("{:<32} {:<8} {}\n", entry.path, entry.type, io::describe(entry.shape));
+}
+
+}  // namespace
+
+Action declare_info(CLI::App& command) {
+  const auto arguments = std::make_shared<InfoArguments>();
+  add_input(command, arguments->input);
+  command.add_flag("--json", arguments->json, "Print JSON");
+  command.footer("Example:\n  orthant info scan.h5");
+  return [arguments](const parallel::Communicator& comm) {
+    comm.on_root([&] { print_info(*arguments); });
+    return success;
+  };
+}
+
+}  // namespace orthant::app

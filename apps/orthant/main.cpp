@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <map>
+#include <orthant/error.hpp>
+
+#include "cli.hpp"
+
+namespace orthant::app {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// On one node no network is involved, so spare Open MPI its search for one, and without a
+/// launcher its helper daemon: a third of a second together. The user's own settings win.
+void shorten_start_up() {
+  const std::string ranks = environment("OMPI_COMM_WORLD_SIZE");
+  const bool launched = !(ranks + environment("PMIX_RANK") + environment("PMI_RANK") +
+                          environment("SLURM_STEP_ID"))
+                             .empty();
+  if (!launched) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (!launched || (!ranks.empty() && ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE")))
+    setenv("OMPI_MCA_pml", "ob1", 0);
+}
+
+int run(const parallel::Communicator& comm, int argc, char** argv) {
+  CLI::App app("Separates mixed signals, x = A s, on one core or under mpirun.", "orthant");
+  app.set_version_flag("--version", "orthant " ORTHANT_VERSION);
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(32);
+  app.footer(
+      "Example:\n  mpirun -n 2 orthant fit scan.h5 -k 9 -o result.h5\n\n"
+      "Exit status: 0 done; 1 failure; 2 bad options or input; 3 not converged, but written.");
+  std::map<const CLI::App*, Action> actions;
+  const auto add = [&](const char* name, Action (*declare)(CLI::App&), const char* help) {
+    CLI::App* command = app.add_subcommand(name, help);
+    actions[command] = declare(*command);
+  };
+  add("fit", declare_fit, "Find the sources and the mixing in a data set");
+  add("apply", declare_apply, "Compute the sources of other data with a fitted model");
+  add("simulate", declare_simulate, "Write a synthetic mixture with its truth");
+  add("score", declare_score, "Compare a result with the truth");
+  add("info", declare_info, "Show what is in an input or a result");
+
+  const auto complain = [&](const std::string& message, ExitStatus status) {
+    if (comm.is_root()) fmt::print(stderr, "orthant: error: {}\n", message);
+    return status;
+  };
+  try {
+    app.parse(argc, argv);
+    return actions.at(app.get_subcommands().front())(comm);
+  } catch (const CLI::Success& request) {
+    return comm.is_root() ? app.exit(request) : success;
+  } catch (const CLI::ParseError& error) {
+    const auto given = app.get_subcommands();
+    return complain(fmt::format("{}; see `orthant {}--help`", error.what(),
+                                given.empty() ? "" : given.front()->get_name() + " "),
+                    bad_input);
+  } catch (const InputError& error) {
+    return complain(error.what(), bad_input);
+  } catch (const Error& error) {
+    return complain(error.what(), failure);
+  }
+}
+
+}  // namespace
+}  // namespace orthant::app
+
+int main(int argc, char** argv) {
+  orthant::app::shorten_start_up();
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+  int status = orthant::app::failure;
+  try {
+    const orthant::parallel::Communicator comm(MPI_COMM_WORLD);
+    status = orthant::app::run(comm, argc, argv);
+    // mpirun kills the other ranks when one exits with an error, so let the root print first.
+    std::fflush(nullptr);
+    MPI_Barrier(MPI_COMM_WORLD);
+  } catch (const std::exception& error) {
+    // Only this rank knows, so the others cannot be asked to finish.
+    std::fprintf(stderr, "orthant: internal error: %s\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+  MPI_Finalize();
+  return status;
+}

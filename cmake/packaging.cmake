@@ -1,0 +1,23 @@
+include(CMakePackageConfigHelpers)
+
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/orthant)
+install(TARGETS orthant_program)
+install(TARGETS orthant EXPORT orthant-targets)
+install(DIRECTORY include/orthant TYPE INCLUDE)
+install(EXPORT orthant-targets NAMESPACE orthant:: DESTINATION ${config_dir})
+write_basic_package_version_file(orthant-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/orthant-config.cmake ${PROJECT_BINARY_DIR}/orthant-config-version.cmake
+  DESTINATION ${config_dir})
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Orthant developers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenmpi-dev")
+include(CPack)

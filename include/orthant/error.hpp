@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+
+/// Marks what the shared library exports.
+#define ORTHANT_API __attribute__((visibility("default")))
+
+namespace orthant {
+
+/// A failure that every rank of the communicator throws, with the same message.
+class ORTHANT_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Bad options or data. The message gives the place, the cause and the remedy.
+class ORTHANT_API InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace orthant

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <orthant/error.hpp>
+
+#include "commands/commands.hpp"
+#include "io/dataset_source.hpp"
+#include "io/result_file.hpp"
+#include "linalg/dense.hpp"
+#include "metrics/metrics.hpp"
+#include "pipeline/fit.hpp"
+#include "pipeline/model.hpp"
+#include "samples/survey.hpp"
+
+namespace orthant::commands {
+namespace {
+
+bool holds(const parallel::Communicator& comm, const std::string& file, const std::string& path) {
+  return comm.on_root([&] { return io::exists(io::open_for_reading(file), path); });
+}
+
+io::DatasetSource open_sources(const parallel::Communicator& comm, const io::Location& location) {
+  return comm.all_or_none(
+      [&] { return io::DatasetSource(location, -1, comm.rank(), comm.size()); });
+}
+
+/// Estimates y, their negative parts min(0, y) and the true sources, side by side: the moments of
+/// these give every figure.
+class Comparison : public samples::Source {
+ public:
+  Comparison(const io::DatasetSource& estimates, const io::DatasetSource& truth)
+      : estimates_(estimates), truth_(truth) {
+    if (estimates.share().total_samples != truth.share().total_samples)
+      throw InputError(fmt::format("{} has {} samples, and {} has {}; they are not of one data set",
+                                   estimates.name(), estimates.share().total_samples, truth.name(),
+                                   truth.share().total_samples));
+  }
+
+  Index channels() const override { return 2 * estimates_.channels() + truth_.channels(); }
+  const samples::Share& share() const override { return estimates_.share(); }
+  std::string name() const override { return estimates_.name(); }
+
+  kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override {
+    kernels::Buffer estimate_buffer;
+    kernels::Buffer truth_buffer;
+    const kernels::Rows y = estimates_.read(first, count, estimate_buffer);
+    const kernels::Rows s = truth_.read(first, count, truth_buffer);
+    auto* next = buffer.reserve_for<double>(count * channels());
+    for (Index t = 0; t < count; ++t) {
+      for (Index i = 0; i < y.channels; ++i) *next++ = y.at(t, i);
+      for (Index i = 0; i < y.channels; ++i) *next++ = std::min(y.at(t, i), 0.0);
+      for (Index i = 0; i < s.channels; ++i) *next++ = s.at(t, i);
+    }
+    return {buffer.data(), Precision::float64, channels(), count};
+  }
+
+ private:
+  const io::DatasetSource& estimates_;
+  const io::DatasetSource& truth_;
+};
+
+Matrix correlation_of(const samples::Survey& survey) {
+  const Vector scale = survey.moments.covariance.diagonal().cwiseSqrt().unaryExpr(
+      [](double spread) { return spread > 0 ? 1 / spread : 0; });
+  return scale.asDiagonal() * survey.moments.covariance * scale.asDiagonal();
+}
+
+/// Equation 5.1. The residual z - W' max(0, y) is (W^-1 - W') y + W' min(0, y).
+double mean_squared_error(const Model& model, const samples::Survey& survey) {
+  const Index k = model.mixing.columns;
+  const Matrix inverse = to_matrix(model.whitening) * to_matrix(model.mixing);
+  const Matrix transpose = linalg::inverse(inverse).transpose();
+  Matrix residual = Matrix::Zero(inverse.rows(), survey.moments.mean.size());
+  residual.leftCols(k) = inverse - transpose;
+  residual.middleCols(k, k) = transpose;
+  const Matrix scaled = residual * survey.deviation().asDiagonal();
+  const double variance = (scaled * correlation_of(survey)).cwiseProduct(scaled).sum();
+  return (variance + (residual * survey.mean()).squaredNorm()) / static_cast<double>(k);
+}
+
+/// Matches the sources by `similarity`, unless they are matched, and returns each pair's value.
+std::vector<double> matched_values(const Matrix& similarity, Score& score) {
+  if (score.matches.empty()) score.matches = metrics::best_matching(similarity);
+  std::vector<double> values;
+  for (Index j = 0; j < similarity.cols(); ++j)
+    values.push_back(score.matches[j] >= 0 ? similarity(score.matches[j], j)
+                                           : std::numeric_limits<double>::quiet_NaN());
+  return values;
+}
+
+void score_mixing(const Model& model, const Matrix& truth, Score& score) {
+  const Matrix transfer = to_matrix(model.unmixing) * truth;
+  score.errors.emplace_back("e_orth", metrics::orthogonality_error(transfer));
+  score.errors.emplace_back("e_perm", metrics::permutation_error(transfer));
+  score.errors.emplace_back("e_white",
+                            metrics::orthogonality_error(to_matrix(model.whitening) * truth));
+  if (transfer.rows() == transfer.cols())
+    score.errors.emplace_back("amari", metrics::amari_distance(transfer));
+  const Matrix found = to_matrix(model.mixing).colwise().normalized();
+  const Matrix wanted = truth.colwise().normalized();
+  for (const double cosine : matched_values(found.transpose() * wanted, score))
+    score.angles.push_back(std::acos(std::min(std::abs(cosine), 1.0)) * 180 / std::numbers::pi);
+}
+
+}  // namespace
+
+Table unit_variance_mixing(const samples::Team& team, const std::string& truth_file) {
+  Table mixing = team.comm.on_root(
+      [&] { return io::read_table(io::open_for_reading(truth_file), "/truth/mixing"); });
+  if (!holds(team.comm, truth_file, "/truth/sources")) return mixing;
+  const io::DatasetSource sources = open_sources(team.comm, {truth_file, "/truth/sources"});
+  if (sources.channels() != mixing.columns)
+    throw InputError(fmt::format("{}: has {} sources, and /truth/mixing has {} columns",
+                                 sources.name(), sources.channels(), mixing.columns));
+  const Vector deviation = samples::survey(team, sources, nullptr).deviation();
+  return to_table(to_matrix(mixing) * deviation.asDiagonal());
+}
+
+Score score(const parallel::Communicator& comm, const std::string& result_file,
+            const std::string& truth_file) {
+  const linalg::SerialBlas serial_blas;
+  const samples::Team team = pipeline::make_team(comm, std::nullopt);
+  std::optional<Model> model;
+  if (holds(comm, result_file, "/mixing"))
+    model = comm.on_root([&] { return io::read_model(result_file); });
+  Score score;
+  if (holds(comm, truth_file, "/truth/sources") && holds(comm, result_file, "/sources")) {
+    const io::DatasetSource estimates = open_sources(comm, {result_file, "/sources"});
+    const io::DatasetSource truth = open_sources(comm, {truth_file, "/truth/sources"});
+    const samples::Survey survey = samples::survey(team, Comparison(estimates, truth), nullptr);
+    score.correlations = matched_values(
+        correlation_of(survey).topRightCorner(estimates.channels(), truth.channels()), score);
+    if (model) score.errors.emplace_back("e_mse", mean_squared_error(*model, survey));
+  }
+  if (model && holds(comm, truth_file, "/truth/mixing")) {
+    const Table truth = unit_variance_mixing(team, truth_file);
+    if (truth.rows != model->mixing.rows)
+      throw InputError(fmt::format("{} has {} channels, and {} has {}; they are not of one data set",
+                                   result_file, model->mixing.rows, truth_file, truth.rows));
+    score_mixing(*model, to_matrix(truth), score);
+  }
+  if (score.matches.empty())
+    throw InputError(fmt::format(
+        "nothing to compare: {} needs /sources or /mixing, and {} the same under /truth",
+        result_file, truth_file));
+  return score;
+}
+
+}  // namespace orthant::commands

@@ -1,0 +1,83 @@
+#include "io/labels.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <hdf5_hl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace orthant::io {
+namespace {
+
+void copy_plain_attributes(hid_t from, hid_t to) {
+  for (const std::string& name : attribute_names(from)) {
+    if (name == "CLASS" || name == "NAME" || name.starts_with("DIMENSION_")) continue;  // HDF5's
+    const std::vector<std::string> texts = read_texts(from, name);
+    if (texts.size() == 1) {
+      write_attribute(to, name, texts[0]);
+    } else if (!texts.empty()) {
+      write_attribute(to, name, texts);
+    } else if (const auto number = read_number(from, name)) {
+      write_attribute(to, name, *number);
+    }
+  }
+}
+
+/// The copy, or an invalid handle if the name is taken or the dataset cannot be copied.
+Handle copy_dataset(hid_t dataset, hid_t file) {
+  const std::string name = std::filesystem::path(name_of(dataset)).filename();
+  const Handle options(H5Pcreate(H5P_OBJECT_COPY));
+  H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
+  if (name == "sources" || exists(file, name) ||
+      H5Ocopy(dataset, ".", file, name.c_str(), options, H5P_DEFAULT) < 0)
+    return {};
+  Handle copy(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
+  copy_plain_attributes(dataset, copy);
+  return copy;
+}
+
+void copy_scales(const DatasetSource& input, hid_t file) {
+  for (Index axis = 0; axis <= std::ssize(input.sample_shape()); ++axis) {
+    const Handle scale = axis_scale(input.dataset(), axis);
+    const Handle copy = scale.valid() ? copy_dataset(scale, file) : Handle();
+    const bool is_channels = axis == input.channel_axis();
+    const Handle target(H5Dopen2(file, is_channels ? "mixing" : "sources", H5P_DEFAULT));
+    const Index target_axis = is_channels ? 0 : axis - (axis > input.channel_axis() ? 1 : 0);
+    if (copy.valid() && target.valid()) H5DSattach_scale(target, copy, target_axis);
+  }
+}
+
+void copy_neighbours(const DatasetSource& input, hid_t file) {
+  const Shape shape = shape_of(input.dataset());
+  const std::filesystem::path own = name_of(input.dataset());
+  const Handle group(H5Gopen2(input.dataset(), own.parent_path().c_str(), H5P_DEFAULT));
+  H5G_info_t info{};
+  H5Gget_info(group, &info);
+  for (hsize_t i = 0; i < std::min<hsize_t>(info.nlinks, 1000); ++i) {
+    const Handle other(H5Oopen_by_idx(group, ".", H5_INDEX_NAME, H5_ITER_INC, i, H5P_DEFAULT));
+    if (!other.valid() || H5Iget_type(other) != H5I_DATASET) continue;
+    const Shape extents = shape_of(other);
+    const bool is_vector =
+        extents.size() == 1 && std::count(shape.begin(), shape.end(), extents[0]) > 0;
+    const bool is_band_edges = extents == Shape{input.channels(), 2} && extents != shape;
+    if (is_vector || is_band_edges) copy_dataset(other, file);
+  }
+}
+
+}  // namespace
+
+void copy_labels(const DatasetSource& input, hid_t file) {
+  const Handle group(H5Gcreate2(file, "input", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  copy_plain_attributes(input.dataset(), check(group, "create /input"));
+  copy_scales(input, file);
+  copy_neighbours(input, file);
+
+  std::vector<std::string> names = axis_names(input.dataset());
+  names.erase(names.begin() + input.channel_axis());
+  const Handle sources(H5Dopen2(file, "sources", H5P_DEFAULT));
+  if (sources.valid() && std::count(names.begin(), names.end(), "") == 0)
+    write_attribute(sources, "axes", fmt::format("{},source", fmt::join(names, ",")));
+}
+
+}  // namespace orthant::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/dataset_source.hpp"
+
+namespace orthant::io {
+
+/// Copies what labels an input's axes: its dimension scales, and the vectors beside it that are as
+/// long as an axis, such as channel names and wavelengths. They keep their names, unless those are
+/// taken. The input's own attributes go to /input, and /sources gets the sample axes' names.
+void copy_labels(const DatasetSource& input, hid_t file);
+
+}  // namespace orthant::io

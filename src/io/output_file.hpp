@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/hdf5.hpp"
+#include "parallel/communicator.hpp"
+#include "samples/output.hpp"
+
+namespace orthant::io {
+
+struct Destination {
+  std::string path;
+  bool force = false;
+};
+
+/// A dataset with a row per sample, of which each rank writes its share.
+struct SampleArray {
+  std::string path;
+  Shape sample_shape;
+  Index width = 0;
+  Precision precision = Precision::float32;
+};
+
+/// An HDF5 file that appears whole or not at all.
+class OutputFile {
+ public:
+  /// Checks, before any work, that the file can be written and replaces none of `inputs`.
+  /// Collective.
+  OutputFile(const parallel::Communicator& comm, Destination destination,
+             std::vector<std::string> inputs);
+
+  /// The root creates `arrays` and calls `describe` for everything small. Then every rank calls
+  /// `fill`, which makes no collective call, with a sink for each array. Collective.
+  void write(const std::vector<SampleArray>& arrays, const std::function<void(hid_t)>& describe,
+             const std::function<void(const std::vector<samples::Sink>&)>& fill) const;
+
+ private:
+  void require_replaceable() const;
+  void create(const std::vector<SampleArray>& arrays,
+              const std::function<void(hid_t)>& describe) const;
+  void fill_arrays(const std::vector<SampleArray>& arrays,
+                   const std::function<void(const std::vector<samples::Sink>&)>& fill) const;
+
+  const parallel::Communicator& comm_;
+  Destination destination_;
+  std::vector<std::string> inputs_;
+  std::string staging_path_;
+};
+
+}  // namespace orthant::io

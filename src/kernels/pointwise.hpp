@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/block.hpp"
+
+namespace orthant::kernels {
+
+/// Nonlinearities between the two products. Panels have whole rows side by side, and y is zero
+/// past `samples`. Sums have one entry per row, and are added to.
+template <class T>
+struct Pointwise {
+  void (*add_row_sums)(Panel<T> y, Index samples, double* sums);
+  /// f = min(0, y), counting y < 0.
+  void (*negative_part)(Panel<T> y, Panel<T> f, Index samples, double* counts);
+  /// g = tanh y, summing g^2.
+  void (*tanh)(Panel<T> y, Panel<T> g, Index samples, double* squares);
+};
+
+const ForBothTypes<Pointwise>& dispatched_pointwise();
+
+template <class T>
+const Pointwise<T>& pointwise() {
+  return std::get<Pointwise<T>>(dispatched_pointwise());
+}
+
+}  // namespace orthant::kernels

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/block.hpp"
+#include "kernels/requests.hpp"
+
+/// The two matrix products that every tuned kernel is made of.
+namespace orthant::kernels {
+
+/// An affine map, rounded to the samples' type.
+template <class T>
+struct Weights {
+  std::vector<T> matrix;
+  std::vector<T> bias;
+
+  explicit Weights(const AffineMap& map)
+      : matrix(map.matrix.values.begin(), map.matrix.values.end()),
+        bias(map.bias.begin(), map.bias.end()) {}
+  Index outputs() const { return std::ssize(bias); }
+};
+
+/// Memory that will be needed next. The products fetch it a line at a time between their
+/// multiplications, so that computing and reading overlap.
+struct Lookahead {
+  const char* next = nullptr;
+  const char* end = nullptr;
+};
+
+/// How many samples to take through all stages at once, so that the panels stay in cache.
+constexpr Index group_samples(Index rows) {
+  return std::clamp<Index>(whole_tiles(4096 / rows), 512, 2048);
+}
+
+enum class Part { whole, lower_triangle };
+
+template <class T>
+struct Products {
+  /// out = matrix in + bias, over whole tiles; zero past `samples`.
+  void (*project)(const Weights<T>& weights, Panel<T> in, Panel<T> out, Index samples,
+                  Lookahead& ahead);
+  /// sums += a b', an a.rows x b.rows matrix, over whole tiles. Both panels have whole rows side
+  /// by side. Under `lower_triangle`, entries above the diagonal are meaningless.
+  void (*cross)(Panel<T> a, Panel<T> b, Index samples, Part part, double* sums, Lookahead& ahead);
+};
+
+const ForBothTypes<Products>& dispatched_products();
+
+/// The products for the best instruction set of this CPU.
+template <class T>
+const Products<T>& products() {
+  return std::get<Products<T>>(dispatched_products());
+}
+
+/// Calls `body(group, samples, ahead)` for each group of a block.
+template <class T, class Body>
+void for_each_group(const Block& block, Index group, const Body& body) {
+  for (Index first = 0; first < block.samples; first += group) {
+    const Index samples = std::min(group, block.samples - first);
+    // Past the block's end lies, as a rule, the next block; a stray prefetch does no harm.
+    const auto* next = reinterpret_cast<const char*>(block.panel<T>().at(0, first + samples));
+    Lookahead ahead{next, next + group * block.rows * sizeof(T)};
+    body(block.panel<T>().from(first), samples, ahead);
+  }
+}
+
+}  // namespace orthant::kernels

@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/kernel.hpp"
+
+namespace orthant::kernels {
+namespace {
+
+using Values = std::vector<double>;
+
+Values outputs(const AffineMap& map, const Block& block, Index sample) {
+  Values y = map.bias;
+  for (Index j = 0; j < block.rows; ++j) {
+    const double z = with_type(
+        block.precision, [&]<class T>(T) -> double { return *block.panel<T>().at(j, sample); });
+    for (Index i = 0; i < map.outputs(); ++i) y[i] += map.matrix(i, j) * z;
+  }
+  return y;
+}
+
+void add_outer_product(const Values& left, const Values& right, double*& sums) {
+  for (const double a : left)
+    for (const double b : right) *sums++ += a * b;
+}
+
+void add_sample(const MomentSums& /*request*/, const Values& y, double* sums) {
+  add_outer_product(y, y, sums);
+  for (const double value : y) *sums++ += value;
+}
+
+void add_sample(const NegativeSums& request, const Values& y, double* sums) {
+  Values f = y;
+  for (double& value : f) value = std::min(value, 0.0);
+  add_outer_product(f, y, sums);
+  for (const double value : y) *sums++ += value < 0 ? 1 : 0;
+  if (request.with_outer_product) add_outer_product(f, f, sums);
+}
+
+void add_sample(const TanhSums& /*request*/, const Values& y, double* sums) {
+  Values g = y;
+  for (double& value : g) value = std::tanh(value);
+  add_outer_product(g, y, sums);
+  for (const double value : g) *sums++ += value * value;
+}
+
+}  // namespace
+
+Kernel reference_kernel(const Request& request) {
+  return std::visit(
+      [](const auto& wanted) -> Kernel {
+        return [wanted](const Block& block, std::span<double> sums) {
+          for (Index sample = 0; sample < block.samples; ++sample)
+            add_sample(wanted, outputs(wanted.map, block, sample), sums.data());
+        };
+      },
+      request);
+}
+
+}  // namespace orthant::kernels

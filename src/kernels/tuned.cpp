@@ -1,0 +1,70 @@
+#include <memory>
+
+#include "kernels/kernel.hpp"
+#include "kernels/pointwise.hpp"
+#include "kernels/products.hpp"
+
+namespace orthant::kernels {
+namespace {
+
+/// A group's outputs y, and room for a function f of them.
+template <class T>
+struct Group {
+  Panel<T> y;
+  Panel<T> f;
+  Index samples;
+  Lookahead& ahead;
+
+  /// Adds a b', and returns where the next sums begin.
+  double* cross(Panel<T> a, Panel<T> b, Part part, double* sums) const {
+    products<T>().cross(a, b, samples, part, sums, ahead);
+    return sums + a.rows * b.rows;
+  }
+};
+
+template <class T>
+void add_group(const MomentSums& /*request*/, const Group<T>& group, double* sums) {
+  sums = group.cross(group.y, group.y, Part::lower_triangle, sums);
+  pointwise<T>().add_row_sums(group.y, group.samples, sums);
+}
+
+template <class T>
+void add_group(const NegativeSums& request, const Group<T>& group, double* sums) {
+  const Index k = group.y.rows;
+  pointwise<T>().negative_part(group.y, group.f, group.samples, sums + k * k);
+  sums = group.cross(group.f, group.y, Part::whole, sums) + k;
+  if (request.with_outer_product) group.cross(group.f, group.f, Part::lower_triangle, sums);
+}
+
+template <class T>
+void add_group(const TanhSums& /*request*/, const Group<T>& group, double* sums) {
+  const Index k = group.y.rows;
+  pointwise<T>().tanh(group.y, group.f, group.samples, sums + k * k);
+  group.cross(group.f, group.y, Part::whole, sums);
+}
+
+template <class T, class Sums>
+Kernel make_kernel(const Sums& request) {
+  const Index k = request.map.outputs();
+  const Index group = group_samples(k);
+  auto scratch = std::make_shared<Buffer>();
+  const Panel<T> panels = scratch->reserve_panel<T>(2 * k, group);
+  return [=, weights = Weights<T>(request.map), keep_alive = scratch](const Block& block,
+                                                                      std::span<double> sums) {
+    for_each_group<T>(block, group, [&](Panel<T> z, Index samples, Lookahead& ahead) {
+      const Group<T> outputs{panels.middle_rows(0, k), panels.middle_rows(k, k), samples, ahead};
+      products<T>().project(weights, z, outputs.y, samples, ahead);
+      add_group(request, outputs, sums.data());
+    });
+  };
+}
+
+}  // namespace
+
+Kernel tuned_kernel(const Request& request, Precision precision) {
+  return with_type(precision, [&]<class T>(T) {
+    return std::visit([](const auto& sums) { return make_kernel<T>(sums); }, request);
+  });
+}
+
+}  // namespace orthant::kernels

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "linalg/matrix.hpp"
+#include "parallel/random.hpp"
+
+/// Decompositions of matrices that one rank holds. They throw `Error` on a NaN.
+namespace orthant::linalg {
+
+/// matrix = vectors diag(values) vectors', largest value first.
+struct Eigensystem {
+  Vector values;
+  Matrix vectors;
+};
+Eigensystem eigensystem(Matrix symmetric);
+
+/// matrix = left diag(values) right', thin, largest value first.
+struct Svd {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+Svd svd(Matrix matrix);
+
+/// matrix^exponent for a positive definite matrix; eigenvalues lost to rounding are floored.
+Matrix symmetric_power(const Matrix& matrix, double exponent);
+
+/// The nearest matrix with orthonormal rows or columns: (M M')^(-1/2) M.
+Matrix polar_factor(const Matrix& matrix);
+
+/// matrix^-1 right_side.
+Matrix solve(const Matrix& matrix, const Matrix& right_side);
+Matrix inverse(const Matrix& matrix);
+/// Of a matrix of full row or column rank.
+Matrix pseudo_inverse(const Matrix& matrix);
+double log_abs_determinant(const Matrix& matrix);
+
+/// The largest singular value, to a few percent.
+double spectral_norm(const Matrix& matrix);
+
+/// The orthogonal matrix that agrees with exp(skew) to fourth order.
+Matrix rotation(const Matrix& skew);
+
+/// Uniformly distributed, with orthonormal rows or columns.
+Matrix random_orthogonal(Index rows, Index columns, parallel::Random& random);
+
+/// Keeps the BLAS to one thread while it lives: ranks and blocks are the parallelism, and a
+/// threaded BLAS would make the bits depend on the number of CPUs.
+class SerialBlas {
+ public:
+  SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+  ~SerialBlas();
+
+ private:
+  int earlier_threads_;
+};
+
+}  // namespace orthant::linalg

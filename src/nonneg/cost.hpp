@@ -1,0 +1,54 @@
+#pragma once
+
+#include "optimize/lbfgs.hpp"
+#include "samples/samples.hpp"
+
+namespace orthant::nonneg {
+
+/// One pass for y = W z and f = min(0, y). The store holds z less its mean.
+struct Negativity {
+  Matrix cross;  ///< <f y'>
+  Vector share;  ///< Of negative values, per output.
+  Matrix outer;  ///< <f f'>, if asked for.
+
+  Negativity() = default;
+  Negativity(const samples::Samples& samples, const Matrix& unmixing, const Vector& mean,
+             bool with_outer = false);
+
+  /// J = <f'f> / 2, half the paper's equation 3.5.
+  double cost() const { return cross.trace() / 2; }
+};
+
+/// The paper's cost over rotations W, with steps W <- exp(D) W for skew D.
+class RotationProblem : public optimize::Problem {
+ public:
+  RotationProblem(samples::Samples samples, Vector mean, Matrix rotation);
+
+  optimize::Evaluation try_step(const Vector& step) override;
+  void accept() override { current_ = trial_; }
+  Vector precondition(const Vector& gradient) const override;
+  double boldness(const Vector& step) const override;
+  Matrix unmixing() const override { return current_.rotation; }
+
+  /// Each output's share of twice the cost.
+  Vector output_costs() const { return current_.negativity.cross.diagonal(); }
+
+ private:
+  struct Point {
+    Matrix rotation;
+    Negativity negativity;
+  };
+
+  samples::Samples samples_;
+  Vector mean_;
+  Point current_;
+  Point trial_;
+};
+
+/// Divides entry (i, j) of a skew gradient by the cost's curvature in that plane, p_i + p_j, with
+/// p the share of negative values. A turn also moves the outputs' means m, so the part along m is
+/// stiffer by 1 + m'm / 2.
+Matrix precondition_turn(const Matrix& gradient, const Vector& share, const Vector& output_mean,
+                         Index samples);
+
+}  // namespace orthant::nonneg

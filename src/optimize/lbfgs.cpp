@@ -1,0 +1,111 @@
+#include "optimize/lbfgs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace orthant::optimize {
+namespace {
+
+/// The two-loop recursion, around the problem's preconditioner.
+Vector search_direction(const Problem& problem, const Curvature& curvature, Vector gradient) {
+  std::vector<double> weights;
+  for (auto pair = curvature.pairs.rbegin(); pair != curvature.pairs.rend(); ++pair) {
+    weights.push_back(pair->step.dot(gradient) / pair->step.dot(pair->change));
+    gradient -= weights.back() * pair->change;
+  }
+  Vector direction = problem.precondition(gradient);
+  if (!curvature.pairs.empty()) {
+    const Curvature::Pair& last = curvature.pairs.back();
+    const double scale =
+        last.step.dot(last.change) / last.change.dot(problem.precondition(last.change));
+    direction *= std::clamp(scale, 0.01, 10.0);
+  }
+  for (const Curvature::Pair& pair : curvature.pairs) {
+    direction +=
+        (weights.back() - pair.change.dot(direction) / pair.step.dot(pair.change)) * pair.step;
+    weights.pop_back();
+  }
+  return -direction;
+}
+
+struct Move {
+  Vector step;
+  Evaluation there;
+};
+
+/// Backtracks to a sufficient decrease. Where rounding hides the change of value, the slopes
+/// decide instead: on a parabola they give the same test (Hager and Zhang).
+std::optional<Move> line_search(Problem& problem, const Evaluation& here, const Vector& direction) {
+  constexpr double sufficient = 1e-4;
+  constexpr int most_trials = 12;
+  const double slope = here.gradient.dot(direction);
+  if (!(slope < 0)) return std::nullopt;
+  double length = 1 / std::max(1.0, problem.boldness(direction));
+  for (int trial = 0; trial < most_trials; ++trial) {
+    Move move{length * direction, {}};
+    move.there = problem.try_step(move.step);
+    double change = move.there.value - here.value;
+    if (std::abs(change) <= here.noise + move.there.noise)
+      change = length * (slope + move.there.gradient.dot(direction)) / 2;
+    if (change <= sufficient * length * slope) return move;
+    const double parabola_minimum = -slope * length / (2 * (change - slope * length));
+    length *= std::isfinite(change) ? std::clamp(parabola_minimum, 0.05, 0.5) : 0.1;
+  }
+  return std::nullopt;
+}
+
+/// Notices when neither the value nor the distance improves any more.
+class StallDetector {
+ public:
+  bool stalled(const Evaluation& here, double distance) {
+    constexpr int patience = 20;
+    const bool progressed = here.value < value_ - here.noise || distance < distance_ / 2;
+    if (progressed) {
+      value_ = here.value;
+      distance_ = distance;
+    }
+    idle_ = progressed ? 0 : idle_ + 1;
+    return idle_ >= patience;
+  }
+
+ private:
+  double value_ = std::numeric_limits<double>::infinity();
+  double distance_ = std::numeric_limits<double>::infinity();
+  int idle_ = 0;
+};
+
+}  // namespace
+
+Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
+                 Curvature* inherited) {
+  Curvature own;
+  Curvature& curvature = inherited != nullptr ? *inherited : own;
+  StallDetector detector;
+  Evaluation here = problem.try_step({});
+  problem.accept();
+  for (Index iteration = 0;; ++iteration) {
+    const Vector direction = search_direction(problem, curvature, here.gradient);
+    const double distance = problem.distance(direction, here.gradient);
+    monitor.record({here.value, distance, settings.tolerance, [&] { return problem.unmixing(); }});
+    if (distance <= settings.tolerance) return {Termination::converged, here.value};
+    if (detector.stalled(here, distance)) return {Termination::stalled, here.value};
+    if (iteration == settings.max_iterations || !monitor.start_iteration())
+      return {Termination::iteration_limit, here.value};
+
+    std::optional<Move> move = line_search(problem, here, direction);
+    if (!move && !curvature.pairs.empty()) {
+      curvature.pairs.clear();
+      move = line_search(problem, here, -problem.precondition(here.gradient));
+    }
+    if (!move) return {Termination::stalled, here.value};
+    problem.accept();
+    Vector change = move->there.gradient - here.gradient;
+    if (move->step.dot(change) > 1e-8 * move->step.norm() * change.norm())
+      curvature.pairs.push_back({std::move(move->step), std::move(change)});
+    if (curvature.pairs.size() > settings.memory) curvature.pairs.pop_front();
+    here = std::move(move->there);
+  }
+}
+
+}  // namespace orthant::optimize

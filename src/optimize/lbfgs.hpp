@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+
+#include "linalg/matrix.hpp"
+#include "optimize/monitor.hpp"
+
+namespace orthant::optimize {
+
+struct Evaluation {
+  double value = 0;
+  /// With respect to a step from the evaluated point.
+  Vector gradient;
+  /// How far rounding may have moved the value.
+  double noise = 0;
+};
+
+/// A function to minimise, with its current point. Steps are relative to that point, so the point
+/// may live on a manifold.
+class Problem {
+ public:
+  virtual ~Problem() = default;
+
+  /// Evaluates a trial point. An empty step means the current point.
+  virtual Evaluation try_step(const Vector& step) = 0;
+  /// Makes the last trial point the current one.
+  virtual void accept() = 0;
+  /// An approximate inverse Hessian at the current point, applied to a vector.
+  virtual Vector precondition(const Vector& gradient) const = 0;
+  /// A step's size as a multiple of the longest that may be trusted.
+  virtual double boldness(const Vector& step) const = 0;
+  /// The figure that is compared with the tolerance.
+  virtual double distance(const Vector& step, const Vector& /*gradient*/) const {
+    return step.cwiseAbs().maxCoeff();
+  }
+  /// Of the stored samples, at the current point.
+  virtual Matrix unmixing() const = 0;
+};
+
+struct Settings {
+  double tolerance = 0;
+  /// For this search alone; the monitor holds the overall limit.
+  Index max_iterations = std::numeric_limits<Index>::max();
+  std::size_t memory = 10;
+};
+
+/// The last few steps and their changes of gradient. A search on similar samples may inherit them.
+struct Curvature {
+  struct Pair {
+    Vector step;
+    Vector change;
+  };
+  std::deque<Pair> pairs;
+};
+
+/// Preconditioned L-BFGS. Leaves the problem at the best point found.
+Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
+                 Curvature* inherited = nullptr);
+
+}  // namespace orthant::optimize

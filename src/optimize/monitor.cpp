@@ -1,0 +1,34 @@
+#include "optimize/monitor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace orthant::optimize {
+
+void Monitor::begin_stage(std::string name) {
+  stage_ = std::move(name);
+  first_distance_ = 0;
+  progress_ = 0;
+}
+
+void Monitor::record(const Step& step) {
+  first_distance_ = std::max(first_distance_, step.distance);
+  // The distance falls about geometrically, so its logarithm measures the way gone.
+  double gone = static_cast<double>(iterations_) / static_cast<double>(max_iterations_);
+  if (step.distance <= step.tolerance) {
+    gone = 1;
+  } else if (step.tolerance > 0) {
+    gone = std::max(gone, std::log(first_distance_ / step.distance) /
+                              std::log(first_distance_ / step.tolerance));
+  }
+  progress_ = std::max(progress_, gone);
+  observer_({stage_, step.objective, step.distance, progress_}, step);
+}
+
+bool Monitor::start_iteration() {
+  if (iterations_ == max_iterations_) return false;
+  ++iterations_;
+  return true;
+}
+
+}  // namespace orthant::optimize

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/transfer.hpp"
+#include "samples/source.hpp"
+
+namespace orthant::samples {
+
+/// Which of a block's samples are kept, in their stored order.
+struct Placement {
+  Index kept = 0;
+  /// Each kept sample's place in the block; empty when all are kept, in order.
+  std::vector<std::uint16_t> places;
+
+  Index place(Index slot) const { return places.empty() ? slot : places[slot]; }
+};
+
+/// A block's raw samples without the invalid ones.
+struct CleanBlock {
+  kernels::Rows rows;
+  Placement placement;
+};
+
+/// Reads a source block by block, for one thread. A sample is invalid if it has a NaN or an
+/// infinity in a channel that counts, which is one whose scale is not zero.
+class Reader {
+ public:
+  Reader(const Source& source, const kernels::Scaling& scaling);
+
+  void load(Run run);
+  /// A block of the loaded run; valid until the next call.
+  CleanBlock block(Index index);
+
+  /// Per channel, over the blocks seen: the values that were not finite, and the first's sample.
+  const std::vector<Index>& bad_counts() const { return bad_counts_; }
+  const std::vector<Index>& first_bad() const { return first_bad_; }
+
+ private:
+  template <class T>
+  CleanBlock compact(const kernels::Rows& raw, Index first_sample);
+
+  const Source& source_;
+  const kernels::Scaling& scaling_;
+  kernels::Buffer run_buffer_;
+  kernels::Buffer clean_buffer_;
+  kernels::Rows run_;
+  Index run_start_ = 0;
+  std::vector<Index> bad_counts_;
+  std::vector<Index> first_bad_;
+};
+
+}  // namespace orthant::samples

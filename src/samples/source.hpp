@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/block.hpp"
+#include "parallel/communicator.hpp"
+#include "samples/share.hpp"
+
+namespace orthant::samples {
+
+/// The ranks and threads that work together.
+struct Team {
+  const parallel::Communicator& comm;
+  int threads = 1;
+};
+
+/// Raw samples, as one rank sees them: a dataset, or a caller's memory.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual Index channels() const = 0;
+  virtual const Share& share() const = 0;
+  /// Samples of this rank's share, by global index, in a type that holds them exactly.
+  /// The view may point into `buffer`. Several threads may call at once.
+  virtual kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const = 0;
+
+  /// For messages.
+  virtual std::string name() const = 0;
+  virtual std::string describe_sample(Index sample) const { return std::to_string(sample); }
+};
+
+}  // namespace orthant::samples

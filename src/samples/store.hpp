@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/block.hpp"
+#include "samples/reader.hpp"
+#include "samples/share.hpp"
+
+namespace orthant::samples {
+
+/// A rank's share of the samples, in blocks of tiles. Blocks go by their global index.
+class Store {
+ public:
+  /// Has room for `rows` values per sample. Throws `std::bad_alloc`.
+  Store(const Share& share, Index rows, Precision precision);
+
+  const Share& share() const { return share_; }
+  Index rows() const { return rows_; }
+  Precision precision() const { return precision_; }
+  Index sample_bytes() const { return rows_ * kernels::bytes_per_value(precision_); }
+  Index local_count() const;
+
+  /// The kept samples.
+  kernels::Block block(Index index) const;
+  const Placement& placement(Index index) const { return placements_[index - share_.first_block]; }
+  /// Records which samples a block keeps, and returns the room for them.
+  kernels::Block place(Index index, Placement placement);
+  /// Declares that each block has been rewritten, where it lay, with fewer rows.
+  void shrink_rows(Index rows) { rows_ = rows; }
+
+ private:
+  Share share_;
+  Index rows_;
+  Precision precision_;
+  Index block_bytes_;
+  kernels::Buffer memory_;
+  std::vector<Placement> placements_;
+};
+
+}  // namespace orthant::samples

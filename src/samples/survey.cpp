@@ -1,0 +1,167 @@
+#include "samples/survey.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <orthant/error.hpp>
+
+#include "samples/pass.hpp"
+
+namespace orthant::samples {
+namespace {
+
+/// A power of two, so that scaling by it is exact.
+double scale_for(double spread) {
+  return spread > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(spread), -1000, 1000)) : 1.0;
+}
+
+/// The median and range of each channel's first values.
+kernels::Scaling guess_scaling(const Source& source) {
+  kernels::Buffer buffer;
+  const kernels::Rows rows = source.read(0, std::min<Index>(source.share().length(0), 64), buffer);
+  kernels::Scaling scaling;
+  for (Index j = 0; j < rows.channels; ++j) {
+    std::vector<double> values;
+    for (Index t = 0; t < rows.samples; ++t)
+      if (std::isfinite(rows.at(t, j))) values.push_back(rows.at(t, j));
+    if (values.empty()) values.push_back(0);
+    std::sort(values.begin(), values.end());
+    const double median = values[values.size() / 2];
+    const double range = values.back() / 2 - values.front() / 2;
+    scaling.shift.push_back(median);
+    scaling.scale.push_back(scale_for(range > 0 ? range : std::abs(median)));
+  }
+  return scaling;
+}
+
+kernels::Scaling first_scaling(const Team& team, const Source& source) {
+  const bool has_first_block = source.share().first_block == 0 && source.share().blocks() > 0;
+  Index holder = has_first_block ? team.comm.rank() : team.comm.size();
+  team.comm.min({&holder, 1});
+  kernels::Scaling scaling;
+  team.comm.fail_together([&] {
+    if (has_first_block) scaling = guess_scaling(source);
+  });
+  team.comm.broadcast(scaling, static_cast<int>(holder));
+  return scaling;
+}
+
+struct BadValues {
+  std::vector<Index> counts;
+  std::vector<Index> first_samples;
+};
+
+/// One read: fills in the count and the moments for the survey's scaling.
+BadValues read_moments(const Team& team, const Source& source, Store* cache, Survey& result) {
+  const Index d = source.channels();
+  PerThread<Reader> readers(team.threads, [&] { return Reader(source, result.scaling); });
+  PerThread<kernels::Ingester> ingesters(team.threads,
+                                         [&] { return kernels::Ingester(result.scaling); });
+  const auto add_block = [&](int thread, Run run, Index index, std::span<double> sums) {
+    if (index == run.first_block) readers[thread].load(run);
+    const CleanBlock clean = readers[thread].block(index);
+    const kernels::Block kept =
+        cache != nullptr ? cache->place(index, clean.placement) : kernels::Block{};
+    ingesters[thread].ingest(clean.rows, kept, sums);
+    sums.back() = static_cast<double>(clean.rows.samples);
+  };
+  std::vector<double> sums =
+      sum_blocks(team, source.share(), d * Index{sizeof(float)}, d * (d + 1) + 1, add_block);
+  result.valid_samples = static_cast<Index>(sums.back());
+  result.moments = Moments({std::move(sums), std::max<Index>(result.valid_samples, 1)}, d);
+
+  BadValues bad{std::vector<Index>(d), std::vector<Index>(d, source.share().total_samples)};
+  readers.for_each([&](const Reader& reader) {
+    for (Index j = 0; j < d; ++j) {
+      bad.counts[j] += reader.bad_counts()[j];
+      bad.first_samples[j] = std::min(bad.first_samples[j], reader.first_bad()[j]);
+    }
+  });
+  team.comm.sum(bad.counts);
+  team.comm.min(bad.first_samples);
+  return bad;
+}
+
+/// Leaves out the channels that have no finite value, and tells whether there were any.
+bool drop_dead_channels(const BadValues& bad, Index samples, Survey& result) {
+  std::vector<Index> dead;
+  for (Index j = 0; j < std::ssize(bad.counts); ++j) {
+    if (bad.counts[j] < samples) continue;
+    dead.push_back(j);
+    result.scaling.scale[j] = 0;
+  }
+  if (!dead.empty())
+    result.notes.push_back(fmt::format("channel{} {}: no finite value; left out",
+                                       dead.size() > 1 ? "s" : "", fmt::join(dead, ", ")));
+  return !dead.empty();
+}
+
+/// Recentres and rescales the channels for which the scaling wasted digits or nearly left
+/// float32's range, and tells whether there were any.
+bool improve_scaling(Survey& result) {
+  const Vector mean = result.mean();
+  bool changed = false;
+  for (Index j = 0; j < mean.size(); ++j) {
+    const double centre = std::abs(result.moments.mean(j));
+    const double spread = std::sqrt(std::max(result.moments.covariance(j, j), 0.0));
+    const double size = std::max(centre, spread);
+    if (size == 0 || (centre <= 30 * spread && size > 1e-12 && size < 1e12)) continue;
+    result.scaling.shift[j] = mean(j);
+    result.scaling.scale[j] *= scale_for(std::max(spread, 1e-8 * centre));
+    changed = true;
+  }
+  return changed;
+}
+
+std::string describe_first(const BadValues& bad, const Source& source) {
+  const auto first = std::min_element(bad.first_samples.begin(), bad.first_samples.end());
+  return fmt::format("the first is sample {}, channel {}", source.describe_sample(*first),
+                     first - bad.first_samples.begin());
+}
+
+Vector inverse_scales(const kernels::Scaling& scaling) {
+  return to_vector(scaling.scale).unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
+}
+
+}  // namespace
+
+Vector Survey::mean() const {
+  return to_vector(scaling.shift) + moments.mean.cwiseProduct(inverse_scales(scaling));
+}
+
+Vector Survey::deviation() const {
+  return moments.covariance.diagonal().cwiseMax(0).cwiseSqrt().cwiseProduct(
+      inverse_scales(scaling));
+}
+
+Survey survey(const Team& team, const Source& source, Store* cache) {
+  const Index samples = source.share().total_samples;
+  if (samples < 2)
+    throw InputError(fmt::format("{}: {} samples are too few to separate", source.name(), samples));
+  Survey result;
+  result.scaling = first_scaling(team, source);
+  BadValues bad = read_moments(team, source, cache, result);
+  const bool all_dead = *std::min_element(bad.counts.begin(), bad.counts.end()) == samples;
+  if (!all_dead && drop_dead_channels(bad, samples, result))
+    bad = read_moments(team, source, cache, result);
+  if (result.valid_samples < 2)
+    throw InputError(
+        fmt::format("{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "
+                    "fit; remove the channels with gaps",
+                    source.name(), samples - result.valid_samples, samples,
+                    describe_first(bad, source)));
+  if (!result.moments.covariance.allFinite())
+    throw InputError(fmt::format(
+        "{}: the values span more than 150 orders of magnitude; replace fill values by NaN",
+        source.name()));
+  if (improve_scaling(result)) read_moments(team, source, cache, result);
+  if (result.valid_samples < samples)
+    result.notes.push_back(fmt::format(
+        "{} of {} samples hold a NaN or an infinity ({}); they are left out and get NaN sources",
+        samples - result.valid_samples, samples, describe_first(bad, source)));
+  return result;
+}
+
+}  // namespace orthant::samples

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/transfer.hpp"
+#include "samples/averages.hpp"
+#include "samples/source.hpp"
+#include "samples/store.hpp"
+
+namespace orthant::samples {
+
+/// What one read of the raw samples tells; the same on every rank.
+struct Survey {
+  /// Leaves each channel near zero mean and unit spread. A dead channel's scale is zero.
+  kernels::Scaling scaling;
+  Index valid_samples = 0;
+  /// Of the scaled valid samples, summed in float64.
+  Moments moments;
+  /// What was left out, in words.
+  std::vector<std::string> notes;
+
+  /// In the data's units.
+  Vector mean() const;
+  Vector deviation() const;
+};
+
+/// Reads the source, and again only if its first samples misled about the scaling or a channel is
+/// dead. Keeps the scaled samples in `cache`, if given. Collective.
+Survey survey(const Team& team, const Source& source, Store* cache);
+
+}  // namespace orthant::samples

@@ -1,0 +1,121 @@
+#include "whiten/whitening.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "linalg/dense.hpp"
+
+namespace orthant::whiten {
+namespace {
+
+bool is_constant(const Channels& channels, Index j) {
+  return channels.deviation(j) <= 1e-15 * std::abs(channels.mean(j));
+}
+
+Matrix correlation_of(const Channels& channels) {
+  Vector scale = channels.covariance.diagonal().cwiseSqrt().cwiseInverse();
+  for (Index j = 0; j < scale.size(); ++j)
+    if (is_constant(channels, j)) scale(j) = 0;
+  return scale.asDiagonal() * channels.covariance * scale.asDiagonal();
+}
+
+std::vector<Index> choose_channels(const Channels& channels, const Matrix& correlation,
+                                   std::vector<std::string>& notes) {
+  std::vector<Index> used;
+  std::vector<Index> constant;
+  std::vector<std::string> repeats;
+  for (Index j = 0; j < correlation.rows(); ++j) {
+    const double close = 1e-9 * channels.deviation(j);
+    const auto twin = std::find_if(used.begin(), used.end(), [&](Index i) {
+      return correlation(i, j) > 1 - 1e-14 &&
+             std::abs(channels.mean(i) - channels.mean(j)) <= close &&
+             std::abs(channels.deviation(i) - channels.deviation(j)) <= close;
+    });
+    if (is_constant(channels, j)) {
+      constant.push_back(j);
+    } else if (twin != used.end()) {
+      repeats.push_back(fmt::format("channel {} repeats channel {}", j, *twin));
+    } else {
+      used.push_back(j);
+    }
+  }
+  if (constant.size() == 1)
+    notes.push_back(fmt::format("channel {} is constant; left out", constant[0]));
+  if (constant.size() > 1)
+    notes.push_back(fmt::format("channels {} are constant; left out", fmt::join(constant, ", ")));
+  if (!repeats.empty()) notes.push_back(fmt::format("{}; left out", fmt::join(repeats, ", ")));
+  return used;
+}
+
+/// Each channel's float32 rounding variance, generously, as a share of its own variance. The cap
+/// keeps float64 data on an offset that float32 could not carry.
+Vector rounding_variances(const Channels& channels) {
+  constexpr double epsilon = std::numeric_limits<float>::epsilon();
+  const Vector size = channels.mean.cwiseQuotient(channels.deviation).array().square() + 1;
+  return (epsilon * epsilon * size.array() + 1e-12).min(1e-5);
+}
+
+}  // namespace
+
+Span find_span(const Channels& channels) {
+  const Index d = channels.mean.size();
+  const Matrix correlation = correlation_of(channels);
+  Span span{Matrix(0, d), Matrix(d, 0), std::vector<std::uint8_t>(d), {}};
+  const std::vector<Index> used = choose_channels(channels, correlation, span.notes);
+  if (used.empty()) return span;
+
+  const linalg::Eigensystem eigen = linalg::eigensystem(correlation(used, used));
+  const Vector rounding = rounding_variances(channels)(used);
+  std::vector<Index> real;
+  for (Index i = 0; i < eigen.values.size(); ++i)
+    if (eigen.values(i) > eigen.vectors.col(i).cwiseAbs2().dot(rounding) + 1e-14 * eigen.values(0))
+      real.push_back(i);
+
+  span.whitening.setZero(std::ssize(real), d);
+  span.dewhitening.setZero(d, std::ssize(real));
+  for (Index i = 0; i < span.rank(); ++i) {
+    const double spread = std::sqrt(eigen.values(real[i]));
+    for (Index position = 0; position < std::ssize(used); ++position) {
+      const Index j = used[position];
+      const double loading = eigen.vectors(position, real[i]);
+      span.whitening(i, j) = loading / spread / channels.deviation(j);
+      span.dewhitening(j, i) = loading * spread * channels.deviation(j);
+    }
+  }
+  for (const Index j : used) span.used[j] = 1;
+  for (Index j = 0; j < d; ++j) {
+    if (span.used[j] != 0 || is_constant(channels, j)) continue;
+    const Vector covariances = correlation.col(j).cwiseProduct(channels.deviation);
+    span.dewhitening.row(j) = channels.deviation(j) * (span.whitening * covariances).transpose();
+  }
+  return span;
+}
+
+Axes principal_axes(const Span& span, const Channels& channels, bool standardize) {
+  Matrix loadings = span.dewhitening;
+  for (Index j = 0; j < loadings.rows(); ++j)
+    loadings.row(j) *= span.used[j] == 0 ? 0 : standardize ? 1 / channels.deviation(j) : 1;
+  // Decomposing the covariance's root keeps twice the digits that its eigenvalues would.
+  const linalg::Svd parts = linalg::svd(loadings);
+  return {parts.right.transpose(), parts.values.cwiseAbs2()};
+}
+
+Whitening whiten(const Span& span, const Axes& axes, const Channels& channels, Index k) {
+  Matrix rotation = axes.rotation.topRows(k);
+  if (k == channels.mean.size()) {
+    // dewhitening = covariance^(1/2) Q, with Q its polar factor.
+    rotation = linalg::polar_factor(span.dewhitening);
+  } else {
+    const Vector mean = rotation * (span.whitening * channels.mean);
+    for (Index i = 0; i < k; ++i) rotation.row(i) *= mean(i) < 0 ? -1 : 1;
+  }
+  Whitening result{rotation * span.whitening, span.dewhitening * rotation.transpose(), {}};
+  result.mean = result.matrix * channels.mean;
+  return result;
+}
+
+}  // namespace orthant::whiten

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "linalg/matrix.hpp"
+
+namespace orthant::whiten {
+
+/// The channels' second moments, with their units split off.
+struct Channels {
+  Vector mean;
+  Vector deviation;
+  Matrix covariance;  ///< Of the channels under any scaling; only its correlations are used.
+};
+
+/// The space that the data spans, from the correlation matrix, so that units do not matter.
+struct Span {
+  Matrix whitening;    ///< rank x channels; zero for channels that are not used
+  Matrix dewhitening;  ///< channels x rank: each channel's regression on the white coordinates
+  std::vector<std::uint8_t> used;
+  std::vector<std::string> notes;
+
+  Index rank() const { return whitening.rows(); }
+};
+
+/// Leaves out constant and repeated channels, and directions no larger than float32's rounding of
+/// the values: the same numbers get the same rank, whatever type they are stored in.
+Span find_span(const Channels& channels);
+
+/// The span's principal axes: its white coordinates, rotated into order of explained variance.
+struct Axes {
+  Matrix rotation;  ///< rank x rank, an axis per row
+  Vector variances;
+};
+
+/// @param standardize Measure variance in each channel's own deviations, not in the data's units.
+Axes principal_axes(const Span& span, const Channels& channels, bool standardize);
+
+/// z = matrix x has unit covariance. The mean is kept.
+struct Whitening {
+  Matrix matrix;   ///< k x channels
+  Matrix inverse;  ///< channels x k
+  Vector mean;     ///< Of z.
+};
+
+/// Onto the first k axes. With as many sources as channels it is the symmetric root of the inverse
+/// covariance, the paper's V.
+Whitening whiten(const Span& span, const Axes& axes, const Channels& channels, Index k);
+
+}  // namespace orthant::whiten
