@@ -18,26 +18,15 @@
 namespace orthant {
 namespace {
 
-/// The best of several runs, each timed until the slowest rank is done.
+/// Lowers `best` to the time that the slowest rank takes for `body`.
 template <class Body>
-double best_seconds(const parallel::Communicator& comm, const Body& body) {
-  double best = 1e9;
-  for (int run = 0; run < 7; ++run) {
-    MPI_Barrier(comm.native());
-    const auto start = std::chrono::steady_clock::now();
-    body();
-    MPI_Barrier(comm.native());
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    best = std::min(best, taken.count());
-  }
-  return best;
-}
-
-double sgemm_flops_per_second(const parallel::Communicator& comm) {
-  constexpr Index n = 1536;
-  const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
-  Eigen::MatrixXf product(n, n);
-  return 2.0 * n * n * n * comm.size() / best_seconds(comm, [&] { product.noalias() = a * a; });
+void keep_best(const parallel::Communicator& comm, double& best, const Body& body) {
+  MPI_Barrier(comm.native());
+  const auto start = std::chrono::steady_clock::now();
+  body();
+  MPI_Barrier(comm.native());
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  best = std::min(best, taken.count());
 }
 
 /// 512 MB of exponential sources, far more than any cache.
@@ -62,22 +51,33 @@ void read_all(const samples::Store& store) {
 
 void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
   const linalg::SerialBlas serial_blas;
-  const double sgemm = sgemm_flops_per_second(comm);
+  constexpr Index n = 1536;
+  const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
+  Eigen::MatrixXf product(n, n);
   if (comm.is_root())
-    fmt::print("{} ranks, {}, sgemm {:.0f} GFLOP/s\n   k  ns/sample  GFLOP/s  read GB/s  of limit\n",
-               comm.size(), kernels::instruction_set(), sgemm / 1e9);
+    fmt::print("{} ranks, {}\n   k  ns/sample  GFLOP/s    sgemm  read GB/s  of limit\n",
+               comm.size(), kernels::instruction_set());
   for (const Index k : sizes) {
     const samples::Store store = make_store(comm, k);
     parallel::Random random(0, parallel::Random::Purpose::start);
     const kernels::NegativeSums request{
         samples::affine_map(linalg::random_orthogonal(k, k, random), Vector::Ones(k))};
-    const double reading = best_seconds(comm, [&] { read_all(store); });
-    const double pass = best_seconds(comm, [&] { samples::sum_store({comm, 1}, store, request); });
+    double multiplying = 1e9;
+    double reading = 1e9;
+    double pass = 1e9;
+    // In turns, so that a busy neighbour slows all three alike.
+    for (int turn = 0; turn < 9; ++turn) {
+      keep_best(comm, multiplying, [&] { product.noalias() = a * a; });
+      keep_best(comm, reading, [&] { read_all(store); });
+      keep_best(comm, pass, [&] { samples::sum_store({comm, 1}, store, request); });
+    }
+    const double sgemm = 2.0 * n * n * n * comm.size() / multiplying;
     const auto samples = static_cast<double>(store.share().total_samples);
     const double flops = 4 * samples * static_cast<double>(k * k);
     if (comm.is_root())
-      fmt::print("{:4} {:10.2f} {:8.0f} {:10.1f} {:8.0f}%\n", k, 1e9 * pass / samples,
-                 flops / pass / 1e9, 4 * samples * static_cast<double>(k) / reading / 1e9,
+      fmt::print("{:4} {:10.2f} {:8.0f} {:8.0f} {:10.1f} {:8.0f}%\n", k, 1e9 * pass / samples,
+                 flops / pass / 1e9, sgemm / 1e9,
+                 4 * samples * static_cast<double>(k) / reading / 1e9,
                  100 * std::max(flops / sgemm, reading) / pass);
   }
 }
@@ -89,7 +89,8 @@ int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
   std::vector<orthant::Index> sizes;
   for (int i = 1; i < argc; ++i) sizes.push_back(std::stol(argv[i]));
-  if (sizes.empty()) sizes = {2, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 23, 32, 33, 50, 64, 128, 201, 256};
+  if (sizes.empty())
+    sizes = {2, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 23, 32, 33, 50, 64, 128, 201, 256};
   orthant::run(orthant::parallel::Communicator(MPI_COMM_WORLD), sizes);
   return MPI_Finalize();
 } catch (const std::exception& error) {

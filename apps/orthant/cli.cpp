@@ -26,8 +26,7 @@ void add_resources(CLI::App& command, Precision& precision, std::optional<int>& 
   add_choice<Precision>(command, "--precision", precision,
                         "Of the samples in memory and of the output; default single")
       ->group("Resources");
-  command
-      .add_option("--threads", threads, "Per rank; by default its share of the CPUs it may use")
+  command.add_option("--threads", threads, "Per rank; by default its share of the CPUs it may use")
       ->group("Resources")
       ->type_name("N");
 }

@@ -121,17 +121,19 @@ Action declare_fit(CLI::App& command) {
                         "Default lbfgs; the others are the paper's fixed-step rules");
   command.add_option("--init", arguments->init, "auto, identity, random or an earlier result")
       ->type_name("START");
-  command.add_option("--step", options.step, "For gradient and pca; default 0.03, if that is stable")
+  command
+      .add_option("--step", options.step, "For gradient and pca; default 0.03, if that is stable")
       ->type_name("MU");
   command
-      .add_option("--max-iterations", options.max_iterations,
-                  "Default 5000 for lbfgs, else 20000")
+      .add_option("--max-iterations", options.max_iterations, "Default 5000 for lbfgs, else 20000")
       ->type_name("N");
-  command.add_option("--tolerance", options.tolerance, "On the next step, in radians; default 1e-6")
+  command
+      .add_option("--tolerance", options.tolerance, "On the next step, in radians; default 1e-6")
       ->type_name("T");
   command.add_option("--seed", options.seed, "For the start and the subsets; default 0")
       ->type_name("S");
-  command.add_option("--truth", job.truth_file, "Add the errors against FILE:/truth to the history")
+  command
+      .add_option("--truth", job.truth_file, "Add the errors against FILE:/truth to the history")
       ->type_name("FILE");
 
   add_resources(command, options.precision, options.threads);

@@ -59,7 +59,8 @@ void print_info(const InfoArguments& arguments) {
   const std::vector<io::Entry> entries = io::list_datasets(file);
   if (arguments.json) {
     for (const io::Entry& entry : entries)
-      json["datasets"].push_back({{"path", entry.path}, {"shape", entry.shape}, {"type", entry.type}});
+      json["datasets"].push_back(
+          {{"path", entry.path}, {"shape", entry.shape}, {"type", entry.type}});
     fmt::print("{}\n", io::to_text(json, 2));
     return;
   }

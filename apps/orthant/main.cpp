@@ -19,9 +19,9 @@ std::string environment(const char* name) {
 /// launcher its helper daemon: a third of a second together. The user's own settings win.
 void shorten_start_up() {
   const std::string ranks = environment("OMPI_COMM_WORLD_SIZE");
-  const bool launched = !(ranks + environment("PMIX_RANK") + environment("PMI_RANK") +
-                          environment("SLURM_STEP_ID"))
-                             .empty();
+  const bool launched =
+      !(ranks + environment("PMIX_RANK") + environment("PMI_RANK") + environment("SLURM_STEP_ID"))
+           .empty();
   if (!launched) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   if (!launched || (!ranks.empty() && ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE")))
     setenv("OMPI_MCA_pml", "ob1", 0);
@@ -73,6 +73,10 @@ int run(const parallel::Communicator& comm, int argc, char** argv) {
 int main(int argc, char** argv) {
   orthant::app::shorten_start_up();
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
+  // HDF5's clean-up crashes after a file failed to close, and there is nothing for it to do.
+  // It is skipped only if the library starts before MPI does.
+  H5dont_atexit();
+  H5open();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
   int status = orthant::app::failure;

@@ -34,7 +34,8 @@ Action declare_simulate(CLI::App& command) {
   command.option_defaults()->always_capture_default(false);
   add_resources(command, job->precision, job->threads);
   add_output(command, job->output);
-  command.footer("Example:\n  orthant simulate -o mix.h5 --sources 4 --channels 6 --samples 100000");
+  command.footer(
+      "Example:\n  orthant simulate -o mix.h5 --sources 4 --channels 6 --samples 100000");
   return [job, channels](const parallel::Communicator& comm) {
     if (channels->empty()) job->recipe.channels = job->recipe.sources;
     commands::simulate(comm, *job);

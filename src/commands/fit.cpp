@@ -25,7 +25,8 @@ Result fit(const parallel::Communicator& comm, FitJob job) {
   const io::DatasetSource source = open_input(comm, location, job.input);
   const io::OutputFile output(comm, job.output, {location.file, job.truth_file.value_or("")});
   if (job.init_file)
-    options.initial_unmixing = comm.on_root([&] { return io::read_model(*job.init_file).unmixing; });
+    options.initial_unmixing =
+        comm.on_root([&] { return io::read_model(*job.init_file).unmixing; });
   if (job.truth_file) options.true_mixing = unit_variance_mixing(team, *job.truth_file);
 
   const pipeline::Fit fit = pipeline::fit(team, source, options);

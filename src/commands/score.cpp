@@ -137,8 +137,9 @@ Score score(const parallel::Communicator& comm, const std::string& result_file,
   if (model && holds(comm, truth_file, "/truth/mixing")) {
     const Table truth = unit_variance_mixing(team, truth_file);
     if (truth.rows != model->mixing.rows)
-      throw InputError(fmt::format("{} has {} channels, and {} has {}; they are not of one data set",
-                                   result_file, model->mixing.rows, truth_file, truth.rows));
+      throw InputError(
+          fmt::format("{} has {} channels, and {} has {}; they are not of one data set",
+                      result_file, model->mixing.rows, truth_file, truth.rows));
     score_mixing(*model, to_matrix(truth), score);
   }
   if (score.matches.empty())

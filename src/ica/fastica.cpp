@@ -14,8 +14,8 @@ Matrix rough_rotation(const samples::Samples& samples, Matrix rotation) {
       linalg::symmetric_power(moments.covariance + 1e-10 * Matrix::Identity(k, k), -0.5);
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
     const Matrix unmixing = rotation * whitening;
-    samples::Averages averages = samples.average(
-        kernels::TanhSums{samples::affine_map(unmixing, -unmixing * moments.mean)});
+    samples::Averages averages =
+        samples.average(kernels::TanhSums{samples::affine_map(unmixing, -unmixing * moments.mean)});
     // w <- <g z> - <g'> w, in the outputs' own coordinates; g' = 1 - g^2.
     Matrix update = averages.matrix(k, k);
     update.diagonal().array() -= 1 - averages.vector(k).array();

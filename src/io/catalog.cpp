@@ -171,9 +171,8 @@ Index choose_channel_axis(const std::string& place, const Shape& shape,
 
   const Index last = shape.back();
   const bool too_few_samples = element_count(shape) / last < last;
-  const auto shortest = std::min_element(shape.begin(), shape.end(), [](Index a, Index b) {
-    return a > 1 && (b == 1 || a < b);
-  });
+  const auto shortest = std::min_element(
+      shape.begin(), shape.end(), [](Index a, Index b) { return a > 1 && (b == 1 || a < b); });
   const bool is_stack = axes > 2 && last >= 64 && 4 * *shortest <= std::min(last, shape[axes - 2]);
   if (too_few_samples || is_stack)
     throw InputError(fmt::format(

@@ -83,8 +83,8 @@ kernels::Rows DatasetSource::read(Index first, Index count, kernels::Buffer& buf
     if (const auto lock = lock_hdf5();
         H5Dread(dataset_, decoder_.memory_type, make_space(box.extent), box.select_in(dataset_),
                 H5P_DEFAULT, stored) < 0)
-      throw InputError(fmt::format("{}: the data is damaged or unreadable; copy the file again",
-                                   name_));
+      throw InputError(
+          fmt::format("{}: the data is damaged or unreadable; copy the file again", name_));
     if (is_converted) decoder_.convert(stored, box.size(), converted);
     if (is_transposed) {
       const Index inner = element_count(std::span(samples.extent).subspan(channel_axis_));

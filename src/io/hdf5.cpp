@@ -107,8 +107,8 @@ Handle open_for_reading(const std::string& path) {
   if (cause.find("truncated") != std::string::npos)
     throw InputError(fmt::format("{}: the file is truncated at {} bytes; copy or write it again",
                                  path, std::filesystem::file_size(path)));
-  throw InputError(fmt::format(
-      "{}: damaged, or still being written ({}); copy or write it again", path, cause));
+  throw InputError(
+      fmt::format("{}: damaged, or still being written ({}); copy or write it again", path, cause));
 }
 
 bool exists(hid_t location, const std::string& path) {
@@ -213,7 +213,8 @@ Table read_table(hid_t location, const std::string& path) {
   if (shape.empty() || shape.size() > 2 || std::max(shape.front(), shape.back()) > 1 << 28 ||
       element_count(shape) > 1 << 28)
     throw InputError(fmt::format("{}: expected a small matrix, not {}", place, describe(shape)));
-  Table table{shape[0], shape.size() == 2 ? shape[1] : 1, std::vector<double>(element_count(shape))};
+  Table table{shape[0], shape.size() == 2 ? shape[1] : 1,
+              std::vector<double>(element_count(shape))};
   if (!table.values.empty() &&
       H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, table.values.data()) < 0)
     throw InputError(fmt::format("{}: cannot be read as numbers: {}", place, last_error()));
@@ -224,9 +225,9 @@ Handle create_dataset(hid_t location, const std::string& path, hid_t type, const
                       hid_t creation) {
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(links, 1);
-  return Handle(
-      check(H5Dcreate2(location, path.c_str(), type, make_space(shape), links, creation, H5P_DEFAULT),
-            "create " + path));
+  return Handle(check(
+      H5Dcreate2(location, path.c_str(), type, make_space(shape), links, creation, H5P_DEFAULT),
+      "create " + path));
 }
 
 void write_dataset(hid_t location, const std::string& path, const Table& table) {

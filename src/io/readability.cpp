@@ -40,8 +40,8 @@ void require_virtual_sources(hid_t dataset, hid_t creation, const std::string& p
     const std::filesystem::path folder = std::filesystem::path(own.data()).parent_path();
     Handle source;
     // The places where HDF5 looks, in its order.
-    for (const auto& candidate : {named == "." ? own.data() : folder / named,
-                                  folder / named.filename(), named}) {
+    for (const auto& candidate :
+         {named == "." ? own.data() : folder / named, folder / named.filename(), named}) {
       const Handle opened(H5Fopen(candidate.c_str(), H5F_ACC_RDONLY, file_access()));
       if (opened.valid()) source = Handle(H5Dopen2(opened, path.data(), H5P_DEFAULT));
       if (opened.valid()) break;

@@ -58,12 +58,15 @@ void write_result(hid_t file, const Result& result, const Options& options) {
     } else if (value.is_number_float()) {
       write_attribute(file, name, value.get<double>());
     } else {
-      write_attribute(file, name, value.is_boolean() ? Index{value.get<bool>()} : value.get<Index>());
+      write_attribute(file, name,
+                      value.is_boolean() ? Index{value.get<bool>()} : value.get<Index>());
     }
   }
 }
 
-bool is_result(hid_t file) { return read_number(file, "format_version") && exists(file, "/mixing"); }
+bool is_result(hid_t file) {
+  return read_number(file, "format_version") && exists(file, "/mixing");
+}
 
 Model read_model(const std::string& path) {
   const Handle file = open_for_reading(path);
@@ -71,9 +74,10 @@ Model read_model(const std::string& path) {
     throw InputError(path + ": not a result; name a file that `orthant fit` wrote");
   if (const double version = read_number(file, "format_version").value_or(0);
       version > format_version)
-    throw InputError(fmt::format("{}: has format version {}, and this program reads up to {}; "
-                                 "use a newer orthant",
-                                 path, version, format_version));
+    throw InputError(
+        fmt::format("{}: has format version {}, and this program reads up to {}; "
+                    "use a newer orthant",
+                    path, version, format_version));
   const Table mixing = read_table(file, "/mixing");
   const Index d = mixing.rows;
   const Index k = mixing.columns;

@@ -24,20 +24,24 @@ void add_row_sums(Panel<T> y, Index samples, double* sums) {
 }
 
 template <class T>
-void negative_part(Panel<T> y, Panel<T> f, Index samples, double* counts) {
+void count_negative(Panel<T> y, Index samples, double* counts) {
+  const hn::RebindToUnsigned<Tag<T>> bits;
+  const Index end = whole_tiles(samples);
   for (Index i = 0; i < y.rows; ++i) {
     const T* in = y.at(i, 0);
-    T* out = f.at(i, 0);
-    std::size_t count = 0;
-    const Index end = whole_tiles(samples);
+    auto count = hn::Zero(bits);
 #pragma GCC unroll 4
-    for (Index t = 0; t < end; t += lanes<T>) {
-      const Pack<T> value = load(in + t);
-      store(min(value, 0), out + t);
-      count += hn::CountTrue(Tag<T>(), value < 0);
-    }
-    counts[i] += static_cast<double>(count);
+    for (Index t = 0; t < end; t += lanes<T>)
+      count =
+          hn::Add(count, hn::ShiftRight<8 * sizeof(T) - 1>(hn::BitCast(bits, load(in + t).raw)));
+    counts[i] += static_cast<double>(hn::GetLane(hn::SumOfLanes(bits, count)));
   }
+}
+
+template <class T>
+void keep_negative(Panel<T> y, Index samples) {
+  for (Index i = 0; i < y.rows; ++i)
+    for (Index t = 0; t < samples; t += lanes<T>) store(min(load(y.at(i, t)), 0), y.at(i, t));
 }
 
 template <class T>
@@ -58,7 +62,8 @@ void tanh_rows(Panel<T> y, Panel<T> g, Index samples, double* squares) {
 }
 
 template <class T>
-constexpr Pointwise<T> functions{add_row_sums<T>, negative_part<T>, tanh_rows<T>};
+constexpr Pointwise<T> functions{add_row_sums<T>, count_negative<T>, keep_negative<T>,
+                                 tanh_rows<T>};
 
 const ForBothTypes<Pointwise>& all_pointwise() {
   static constexpr ForBothTypes<Pointwise> both{functions<float>, functions<double>};

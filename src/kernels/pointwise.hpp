@@ -9,8 +9,9 @@ namespace orthant::kernels {
 template <class T>
 struct Pointwise {
   void (*add_row_sums)(Panel<T> y, Index samples, double* sums);
-  /// f = min(0, y), counting y < 0.
-  void (*negative_part)(Panel<T> y, Panel<T> f, Index samples, double* counts);
+  void (*count_negative)(Panel<T> y, Index samples, double* counts);
+  /// y = min(0, y).
+  void (*keep_negative)(Panel<T> y, Index samples);
   /// g = tanh y, summing g^2.
   void (*tanh)(Panel<T> y, Panel<T> g, Index samples, double* squares);
 };

@@ -21,18 +21,13 @@ constexpr int project_vectors = many_registers ? 4 : 2;
 constexpr int cross_a_rows = many_registers ? 6 : 3;
 constexpr int cross_b_rows = 4;
 
-HWY_INLINE void fetch_line(Lookahead& ahead) {
-  __builtin_prefetch(ahead.next, 0, 2);
-  ahead.next = std::min(ahead.next + 64, ahead.end);
-}
-
 /// The size of the next of the fewest, and most even, pieces that `left` splits into.
 constexpr Index even_piece(Index left, Index most) { return ceil_div(left, ceil_div(left, most)); }
 
 /// `Count` rows of one tile.
 template <int Count, class T>
-HWY_INLINE void project_strip(const T* matrix, const T* bias, Panel<T> in, Panel<T> out,
-                              Lookahead& ahead) {
+HWY_INLINE void project_tile(const T* matrix, const T* bias, Panel<T> in, Panel<T> out,
+                             Lookahead& ahead) {
   for (Index first = 0; first < tile_samples; first += project_vectors * lanes<T>) {
     std::array<std::array<Pack<T>, project_vectors>, Count> y;
 #pragma GCC unroll 8
@@ -43,7 +38,7 @@ HWY_INLINE void project_strip(const T* matrix, const T* bias, Panel<T> in, Panel
     const T* row = in.data + first;
     Index j = 0;
     do {
-      fetch_line(ahead);
+      ahead.fetch();
       std::array<Pack<T>, project_vectors> z;
 #pragma GCC unroll 8
       for (int v = 0; v < project_vectors; ++v) z[v] = load(row + v * lanes<T>);
@@ -64,31 +59,39 @@ HWY_INLINE void project_strip(const T* matrix, const T* bias, Panel<T> in, Panel
   }
 }
 
-template <int Most, class T>
-HWY_INLINE void project_any_strip(const T* matrix, const T* bias, Panel<T> in, Panel<T> out,
-                                  Lookahead& ahead) {
-  if (out.rows == Most) return project_strip<Most>(matrix, bias, in, out, ahead);
-  if constexpr (Most > 1) project_any_strip<Most - 1>(matrix, bias, in, out, ahead);
+template <int Count, class T>
+HWY_NOINLINE void project_strip(const T* matrix, const T* bias, Panel<T> in, Panel<T> out,
+                                Index samples, Lookahead& shared_ahead) {
+  Lookahead ahead = shared_ahead;  // a local copy stays in registers
+  for (; samples > 0; samples -= tile_samples) {
+    project_tile<Count>(matrix, bias, in, out, ahead);
+    in.data += in.tile_stride;
+    out.data += out.tile_stride;
+  }
+  shared_ahead = ahead;
+}
+
+template <class T, int... Count>
+constexpr auto project_strips(std::integer_sequence<int, Count...> /*counts*/) {
+  return std::array{&project_strip<Count + 1, T>...};
 }
 
 template <class T>
 void project_panel(const Weights<T>& weights, Panel<T> in, Panel<T> out, Index samples,
-                   Lookahead& shared_ahead) {
-  Lookahead ahead = shared_ahead;  // a local copy stays in registers
-  const Index strips = ceil_div(out.rows, project_rows);
-  const Index short_strip = out.rows / strips;
-  const Index long_strips = out.rows % strips;
-  for (Index first = 0; first < samples; first += tile_samples) {
-    for (Index strip = 0, i = 0; strip < strips; ++strip) {
-      const Index rows = short_strip + (strip < long_strips ? 1 : 0);
-      project_any_strip<project_rows>(&weights.matrix[i * in.rows], &weights.bias[i],
-                                      in.from(first), out.from(first).middle_rows(i, rows), ahead);
-      i += rows;
+                   Lookahead& ahead) {
+  static constexpr auto strips = project_strips<T>(std::make_integer_sequence<int, project_rows>());
+  // Every strip reads the same samples, so take as many as stay in the first-level cache.
+  const Index batch = whole_tiles(ceil_div(16384 / sizeof(T), in.rows));
+  for (Index first = 0; first < samples; first += batch) {
+    for (Index i = 0, rows = 0; i < out.rows; i += rows) {
+      rows = even_piece(out.rows - i, project_rows);
+      strips[rows - 1](&weights.matrix[i * in.rows], &weights.bias[i], in.from(first),
+                       out.from(first).middle_rows(i, rows), std::min(batch, samples - first),
+                       ahead);
     }
   }
   if (const Index padding = whole_tiles(samples) - samples; padding > 0)
     for (Index i = 0; i < out.rows; ++i) std::fill_n(out.at(i, samples), padding, T{0});
-  shared_ahead = ahead;
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -130,8 +133,8 @@ HWY_INLINE std::array<T, 4> totals(const std::array<Pack<T>, 4>& packs) {
   return result;
 }
 
-/// The dot products of `ARows` rows with `BRows` rows.
-template <int ARows, int BRows, class T>
+/// The dot products of `ARows` rows, or of their negative parts, with `BRows` rows.
+template <int ARows, int BRows, bool Negative, class T>
 HWY_NOINLINE void cross_patch(const Panel<T>& a, const Panel<T>& b, Index samples, double* sums,
                               Index sums_stride, Lookahead& shared_ahead) {
   Lookahead ahead = shared_ahead;
@@ -140,10 +143,13 @@ HWY_NOINLINE void cross_patch(const Panel<T>& a, const Panel<T>& b, Index sample
   for (int i = 0; i < ARows; ++i) dots[i][0] = dots[i][1] = dots[i][2] = dots[i][3] = 0;
   Index t = 0;
   do {
-    fetch_line(ahead);
+    ahead.fetch();
     std::array<Pack<T>, ARows> left;
 #pragma GCC unroll 8
-    for (int i = 0; i < ARows; ++i) left[i] = load(a.data + i * a.row_stride + t);
+    for (int i = 0; i < ARows; ++i) {
+      left[i] = load(a.data + i * a.row_stride + t);
+      if constexpr (Negative) left[i] = min(left[i], 0);
+    }
 #pragma GCC unroll 8
     for (int j = 0; j < BRows; ++j) {
       const Pack<T> right = load(b.data + j * b.row_stride + t);
@@ -160,16 +166,17 @@ HWY_NOINLINE void cross_patch(const Panel<T>& a, const Panel<T>& b, Index sample
   shared_ahead = ahead;
 }
 
-template <class T, int... Shape>
+template <bool Negative, class T, int... Shape>
 constexpr auto cross_patches(std::integer_sequence<int, Shape...> /*shapes*/) {
-  return std::array{&cross_patch<Shape / cross_b_rows + 1, Shape % cross_b_rows + 1, T>...};
+  return std::array{
+      &cross_patch<Shape / cross_b_rows + 1, Shape % cross_b_rows + 1, Negative, T>...};
 }
 
-template <class T>
+template <bool Negative, class T>
 void cross_panels(Panel<T> a, Panel<T> b, Index samples, Part part, double* sums,
                   Lookahead& ahead) {
   static constexpr auto patches =
-      cross_patches<T>(std::make_integer_sequence<int, cross_a_rows * cross_b_rows>());
+      cross_patches<Negative, T>(std::make_integer_sequence<int, cross_a_rows * cross_b_rows>());
   constexpr Index band = 128;  // rows of b that stay in the second-level cache
   for (Index first = 0; first < b.rows; first += band) {
     for (Index i = 0, a_rows = 0; i < a.rows; i += a_rows) {
@@ -185,10 +192,11 @@ void cross_panels(Panel<T> a, Panel<T> b, Index samples, Part part, double* sums
   }
 }
 
+template <class T>
+constexpr Products<T> functions{project_panel<T>, cross_panels<false, T>, cross_panels<true, T>};
 
 const ForBothTypes<Products>& all_products() {
-  static constexpr ForBothTypes<Products> both{{project_panel<float>, cross_panels<float>},
-                                               {project_panel<double>, cross_panels<double>}};
+  static constexpr ForBothTypes<Products> both{functions<float>, functions<double>};
   return both;
 }
 

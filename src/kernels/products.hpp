@@ -26,12 +26,20 @@ struct Weights {
 struct Lookahead {
   const char* next = nullptr;
   const char* end = nullptr;
+  /// With few rows the products are too short to fetch everything a line at a time.
+  bool in_pairs = false;
+
+  void fetch() {
+    if (next >= end) return;
+    __builtin_prefetch(next);
+    if (in_pairs) __builtin_prefetch(next + 64);
+    next += in_pairs ? 128 : 64;
+  }
 };
 
-/// How many samples to take through all stages at once, so that the panels stay in cache.
-constexpr Index group_samples(Index rows) {
-  return std::clamp<Index>(whole_tiles(4096 / rows), 512, 2048);
-}
+/// How many samples to take through all stages at once: longer rows need fewer horizontal sums,
+/// but the panels must stay in the second-level cache.
+constexpr Index group_samples(Index rows) { return rows <= 64 ? 1024 : 512; }
 
 enum class Part { whole, lower_triangle };
 
@@ -43,6 +51,8 @@ struct Products {
   /// sums += a b', an a.rows x b.rows matrix, over whole tiles. Both panels have whole rows side
   /// by side. Under `lower_triangle`, entries above the diagonal are meaningless.
   void (*cross)(Panel<T> a, Panel<T> b, Index samples, Part part, double* sums, Lookahead& ahead);
+  /// The same for min(0, a), which then need not be stored.
+  decltype(cross) cross_negative;
 };
 
 const ForBothTypes<Products>& dispatched_products();
@@ -60,7 +70,7 @@ void for_each_group(const Block& block, Index group, const Body& body) {
     const Index samples = std::min(group, block.samples - first);
     // Past the block's end lies, as a rule, the next block; a stray prefetch does no harm.
     const auto* next = reinterpret_cast<const char*>(block.panel<T>().at(0, first + samples));
-    Lookahead ahead{next, next + group * block.rows * sizeof(T)};
+    Lookahead ahead{next, next + group * block.rows * sizeof(T), block.rows <= 6};
     body(block.panel<T>().from(first), samples, ahead);
   }
 }

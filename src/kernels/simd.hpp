@@ -56,14 +56,14 @@ HWY_INLINE double total(Pack<T> value) {
   return hn::GetLane(hn::SumOfLanes(Tag<T>(), value.raw));
 }
 
-#define ORTHANT_PACK_OPERATION(Result, name, operation)  \
-  template <class T>                                     \
-  HWY_INLINE Result name(Pack<T> a, Like<T> b) {         \
-    return hn::operation(a.raw, b.raw);                  \
-  }                                                      \
-  template <class T>                                     \
-  HWY_INLINE Result name(double a, Pack<T> b) {          \
-    return hn::operation(Pack<T>(a).raw, b.raw);         \
+#define ORTHANT_PACK_OPERATION(Result, name, operation) \
+  template <class T>                                    \
+  HWY_INLINE Result name(Pack<T> a, Like<T> b) {        \
+    return hn::operation(a.raw, b.raw);                 \
+  }                                                     \
+  template <class T>                                    \
+  HWY_INLINE Result name(double a, Pack<T> b) {         \
+    return hn::operation(Pack<T>(a).raw, b.raw);        \
   }
 ORTHANT_PACK_OPERATION(Pack<T>, operator+, Add)
 ORTHANT_PACK_OPERATION(Pack<T>, operator-, Sub)

@@ -31,9 +31,11 @@ void add_group(const MomentSums& /*request*/, const Group<T>& group, double* sum
 template <class T>
 void add_group(const NegativeSums& request, const Group<T>& group, double* sums) {
   const Index k = group.y.rows;
-  pointwise<T>().negative_part(group.y, group.f, group.samples, sums + k * k);
-  sums = group.cross(group.f, group.y, Part::whole, sums) + k;
-  if (request.with_outer_product) group.cross(group.f, group.f, Part::lower_triangle, sums);
+  products<T>().cross_negative(group.y, group.y, group.samples, Part::whole, sums, group.ahead);
+  pointwise<T>().count_negative(group.y, group.samples, sums + k * k);
+  if (!request.with_outer_product) return;
+  pointwise<T>().keep_negative(group.y, group.samples);
+  group.cross(group.y, group.y, Part::lower_triangle, sums + k * k + k);
 }
 
 template <class T>

@@ -47,13 +47,14 @@ Matrix precondition_turn(const Matrix& gradient, const Vector& share, const Vect
                          Index samples) {
   const Index k = share.size();
   const Vector p = share.cwiseMax(5.0 / static_cast<double>(samples));
-  // Half the division on either side of the damping keeps the whole positive definite.
-  const Matrix root = (p.replicate(1, k) + p.transpose().replicate(k, 1)).cwiseSqrt();
-  Matrix turn = gradient.cwiseQuotient(root);
-  const Vector along = output_mean.normalized();
-  const Vector moved = turn * along * (1 - 1 / (1 + output_mean.squaredNorm() / 2));
-  turn -= moved * along.transpose() - along * moved.transpose();
-  return turn.cwiseQuotient(root);
+  const Matrix inverse_sums = (p.replicate(1, k) + p.transpose().replicate(k, 1)).cwiseInverse();
+  const Vector& m = output_mean;
+  // Entry by entry, (p_i + p_j) D_ij + p_i u_i m_j - p_j u_j m_i = G_ij, with u = D m.
+  Matrix system = -(m * m.cwiseProduct(p).transpose()).cwiseProduct(inverse_sums);
+  system.diagonal().array() += 1 + p.cwiseProduct(inverse_sums * m.cwiseAbs2()).array();
+  const Vector pull =
+      p.cwiseProduct(Vector(linalg::solve(system, gradient.cwiseProduct(inverse_sums) * m)));
+  return (gradient - pull * m.transpose() + m * pull.transpose()).cwiseProduct(inverse_sums);
 }
 
 }  // namespace orthant::nonneg

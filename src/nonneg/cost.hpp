@@ -30,9 +30,6 @@ class RotationProblem : public optimize::Problem {
   double boldness(const Vector& step) const override;
   Matrix unmixing() const override { return current_.rotation; }
 
-  /// Each output's share of twice the cost.
-  Vector output_costs() const { return current_.negativity.cross.diagonal(); }
-
  private:
   struct Point {
     Matrix rotation;
@@ -45,9 +42,8 @@ class RotationProblem : public optimize::Problem {
   Point trial_;
 };
 
-/// Divides entry (i, j) of a skew gradient by the cost's curvature in that plane, p_i + p_j, with
-/// p the share of negative values. A turn also moves the outputs' means m, so the part along m is
-/// stiffer by 1 + m'm / 2.
+/// The skew step D for a skew gradient G, were the outputs independent: it solves
+/// P D M + M D P = G, with P each output's share of negative values and M = <y y'> = I + m m'.
 Matrix precondition_turn(const Matrix& gradient, const Vector& share, const Vector& output_mean,
                          Index samples);
 

@@ -20,44 +20,41 @@ Matrix independent_start(const samples::Samples& samples, const Vector& mean, Ma
   return rotation;
 }
 
-struct Descent {
-  Solution solution;
-  Vector output_costs;
-};
-
-Descent descend(const samples::Samples& samples, const Vector& mean, const Matrix& start,
-                double tolerance, optimize::Monitor& monitor) {
-  // On a subset, stop once the next step is well within the subset's own sampling error.
+/// Stops once the next step is well within the samples' own sampling error.
+optimize::Settings rough(const samples::Samples& samples, double tolerance) {
   const double sampling_error = 1 / std::sqrt(static_cast<double>(samples.count()));
-  const optimize::Settings rough{std::max(tolerance, 0.03 * sampling_error), 100};
+  return {std::max(tolerance, 0.1 * sampling_error), 0, 100};
+}
+
+Solution descend(const samples::Samples& samples, const Vector& mean, const Matrix& start,
+                 const optimize::Settings& settings, optimize::Monitor& monitor) {
   RotationProblem problem(samples, mean, start);
   monitor.begin_stage("rotation, " + samples.description());
-  const optimize::Outcome outcome =
-      minimize(problem, samples.is_all() ? optimize::Settings{tolerance} : rough, monitor);
-  return {{problem.unmixing(), outcome}, problem.output_costs()};
+  const optimize::Outcome outcome = minimize(problem, settings, monitor);
+  return {problem.unmixing(), outcome};
 }
 
 /// The cost has false resting points, where a source is flipped and lifted above zero by a little
-/// of the others' means. Its cost then towers over theirs.
-bool looks_false(Vector costs) {
-  std::sort(costs.begin(), costs.end());
-  return costs(costs.size() - 1) > 1e-4 + 4 * costs(costs.size() / 4);
+/// of the others' means. FastICA removes that little, and the source's mean then shows the flip.
+Solution descend_and_check(const samples::Samples& samples, const Vector& mean, const Matrix& start,
+                           const optimize::Settings& settings, optimize::Monitor& monitor) {
+  Solution found = descend(samples, mean, start, settings, monitor);
+  const Matrix righted = independent_start(samples, mean, found.unmixing);
+  const Matrix overlap = righted * found.unmixing.transpose();
+  if (overlap.minCoeff() > -0.8) return found;
+  const Solution other = descend(samples, mean, righted, settings, monitor);
+  return other.outcome.objective < found.outcome.objective ? other : found;
 }
 
 Solution solve_by_lbfgs(const samples::Samples& samples, const Vector& mean, Matrix rotation,
-                        bool is_independent, double tolerance, optimize::Monitor& monitor) {
-  Solution best{std::move(rotation), {}};
-  bool is_first = true;
+                        double tolerance, optimize::Monitor& monitor) {
+  auto* search = descend_and_check;
   samples.climb(ica::start_samples(mean.size()), [&](const samples::Samples& rung) {
-    const bool may_restart = std::exchange(is_first, false) && !is_independent;
-    const Descent descent = descend(rung, mean, best.unmixing, tolerance, monitor);
-    best = descent.solution;
-    if (!may_restart || !looks_false(descent.output_costs)) return;
-    const Matrix righted = independent_start(rung, mean, best.unmixing);
-    const Solution other = descend(rung, mean, righted, tolerance, monitor).solution;
-    if (other.outcome.objective < best.outcome.objective) best = other;
+    if (rung.is_all() && search == descend) return;
+    rotation = std::exchange(search, descend)(rung, mean, rotation, rough(rung, tolerance), monitor)
+                   .unmixing;
   });
-  return best;
+  return descend(samples, mean, rotation, {tolerance, samples.epsilon()}, monitor);
 }
 
 }  // namespace
@@ -72,7 +69,7 @@ Solution solve(const samples::Samples& samples, const Vector& mean,
                           : independent_start(samples.subset(ica::start_samples(k)), mean,
                                               linalg::random_orthogonal(k, k, random));
   if (options.optimizer == Optimizer::lbfgs)
-    return solve_by_lbfgs(samples, mean, rotation, false, tolerance, monitor);
+    return solve_by_lbfgs(samples, mean, rotation, tolerance, monitor);
   const optimize::Outcome outcome =
       follow_rule({options.optimizer, options.step, tolerance}, samples, mean, rotation, monitor);
   return {rotation, outcome};

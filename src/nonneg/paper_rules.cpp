@@ -55,8 +55,8 @@ optimize::Outcome follow_rule(const PaperRule& rule, const samples::Samples& sam
 
     unmixing += step * slope.change;
     if (!(unmixing.norm() < 1e6))
-      throw InputError(fmt::format("the rule diverges with --step {}; use at most {:.2g}", step,
-                                   safe_step));
+      throw InputError(
+          fmt::format("the rule diverges with --step {}; use at most {:.2g}", step, safe_step));
     if (!is_pca) unmixing = linalg::polar_factor(unmixing);  // equation 4.6
   }
 }

@@ -55,11 +55,14 @@ std::optional<Move> line_search(Problem& problem, const Evaluation& here, const 
   return std::nullopt;
 }
 
-/// Notices when neither the value nor the distance improves any more.
+/// Notices when steps have shrunk to the samples' rounding, or when neither the value nor the
+/// distance improves any more.
 class StallDetector {
  public:
-  bool stalled(const Evaluation& here, double distance) {
-    constexpr int patience = 20;
+  bool stalled(const Evaluation& here, double distance, double resolution) {
+    if (distance < 8 * resolution && ++tiny_steps_ >= 10) return true;
+    // A search that has needed many iterations is ill-conditioned, and rests for longer.
+    const int patience = 20 + iterations_++ / 2;
     const bool progressed = here.value < value_ - here.noise || distance < distance_ / 2;
     if (progressed) {
       value_ = here.value;
@@ -72,6 +75,8 @@ class StallDetector {
  private:
   double value_ = std::numeric_limits<double>::infinity();
   double distance_ = std::numeric_limits<double>::infinity();
+  int tiny_steps_ = 0;
+  int iterations_ = 0;
   int idle_ = 0;
 };
 
@@ -84,12 +89,15 @@ Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
   StallDetector detector;
   Evaluation here = problem.try_step({});
   problem.accept();
+  // A long memory halves the passes of ill-conditioned problems, and is free for small ones.
+  const std::size_t memory = std::clamp<Index>(200'000 / here.gradient.size(), 10, 40);
   for (Index iteration = 0;; ++iteration) {
     const Vector direction = search_direction(problem, curvature, here.gradient);
     const double distance = problem.distance(direction, here.gradient);
     monitor.record({here.value, distance, settings.tolerance, [&] { return problem.unmixing(); }});
     if (distance <= settings.tolerance) return {Termination::converged, here.value};
-    if (detector.stalled(here, distance)) return {Termination::stalled, here.value};
+    if (detector.stalled(here, distance, settings.resolution))
+      return {Termination::stalled, here.value};
     if (iteration == settings.max_iterations || !monitor.start_iteration())
       return {Termination::iteration_limit, here.value};
 
@@ -103,7 +111,7 @@ Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
     Vector change = move->there.gradient - here.gradient;
     if (move->step.dot(change) > 1e-8 * move->step.norm() * change.norm())
       curvature.pairs.push_back({std::move(move->step), std::move(change)});
-    if (curvature.pairs.size() > settings.memory) curvature.pairs.pop_front();
+    if (curvature.pairs.size() > memory) curvature.pairs.pop_front();
     here = std::move(move->there);
   }
 }

@@ -40,9 +40,10 @@ class Problem {
 
 struct Settings {
   double tolerance = 0;
+  /// The distance that rounding alone would cause.
+  double resolution = 0;
   /// For this search alone; the monitor holds the overall limit.
   Index max_iterations = std::numeric_limits<Index>::max();
-  std::size_t memory = 10;
 };
 
 /// The last few steps and their changes of gradient. A search on similar samples may inherit them.

@@ -47,9 +47,9 @@ Index number_in_environment(const char* name) {
 }
 
 Index slurm_grant() {
-  const Index mebibytes =
-      std::max(number_in_environment("SLURM_MEM_PER_NODE"),
-               number_in_environment("SLURM_MEM_PER_CPU") * number_in_environment("SLURM_CPUS_ON_NODE"));
+  const Index mebibytes = std::max(
+      number_in_environment("SLURM_MEM_PER_NODE"),
+      number_in_environment("SLURM_MEM_PER_CPU") * number_in_environment("SLURM_CPUS_ON_NODE"));
   return mebibytes > 0 ? mebibytes << 20 : unlimited;
 }
 

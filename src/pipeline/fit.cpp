@@ -56,15 +56,16 @@ struct Frame {
 Frame make_frame(const std::string& name, const samples::Survey& survey, const Options& options,
                  Journal& journal) {
   journal.notes(survey.notes);
-  Frame frame{{survey.mean(), survey.deviation(), survey.moments.covariance}, {}, {}};
+  Frame frame{
+      {survey.mean(), survey.deviation(), survey.moments.covariance, survey.dead_channels}, {}, {}};
   frame.span = whiten::find_span(frame.channels);
   const Index rank = frame.span.rank();
   if (rank == 0) throw InputError(name + ": every channel is constant; check the dataset");
   const Index k =
       options.sources.value_or(options.initial_unmixing ? options.initial_unmixing->rows : rank);
   if (k > rank)
-    throw InputError(fmt::format("{}: -k {} is above the data's rank; give -k {} or less", name, k,
-                                 rank));
+    throw InputError(
+        fmt::format("{}: -k {} is above the data's rank; give -k {} or less", name, k, rank));
   journal.notes(frame.span.notes);
   if (const Index used = std::count(frame.span.used.begin(), frame.span.used.end(), 1);
       rank < used && k == rank)

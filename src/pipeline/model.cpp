@@ -40,8 +40,9 @@ samples::Reduction centred_reduction(kernels::Scaling scaling, const Matrix& mat
   const Vector scale = to_vector(scaling.scale);
   const Vector unscale = scale.unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
   const Vector centre = mean - to_vector(scaling.shift);
-  const Vector spread = (deviation.cwiseProduct(scale).cwiseAbs2() +
-                         centre.cwiseProduct(scale).cwiseAbs2()).cwiseSqrt();
+  const Vector spread =
+      (deviation.cwiseProduct(scale).cwiseAbs2() + centre.cwiseProduct(scale).cwiseAbs2())
+          .cwiseSqrt();
   return {std::move(scaling), samples::affine_map(matrix * unscale.asDiagonal(), -matrix * centre),
           to_list(spread)};
 }

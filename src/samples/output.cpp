@@ -27,8 +27,9 @@ void emit_blocks(int threads, const Share& share, Index sample_bytes,
   };
   constexpr Precision precision = kernels::precision_of<T>;
   const Index width = readout.outputs();
-  PerThread<Worker> workers(
-      threads, [&] { return Worker{kernels::make_emitter(readout, precision), {}, {}}; });
+  PerThread<Worker> workers(threads, [&] {
+    return Worker{kernels::make_emitter(readout, precision), {}, {}};
+  });
   for_each_run(share, sample_bytes, threads, [&](int thread, Run run) {
     Worker& worker = workers[thread];
     const Index first = share.start(run.first_block);

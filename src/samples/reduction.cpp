@@ -13,7 +13,8 @@ Reduction::Reduction(kernels::Scaling channel_scaling, kernels::AffineMap scaled
   constexpr double largest_gain = 1000;
   for (Index i = 0; i < map.outputs(); ++i) {
     double gain = 0;
-    for (Index j = 0; j < map.matrix.columns; ++j) gain += std::pow(map.matrix(i, j) * spread[j], 2);
+    for (Index j = 0; j < map.matrix.columns; ++j)
+      gain += std::pow(map.matrix(i, j) * spread[j], 2);
     needs_float64 = needs_float64 || gain > largest_gain * largest_gain;
   }
 }

@@ -124,7 +124,8 @@ double Samples::epsilon() const {
 double Samples::passes() const { return conductor_->passes(); }
 
 std::string Samples::description() const {
-  return is_all() ? "all samples" : fmt::format("1/{} of the samples", conductor_->total() / count());
+  return is_all() ? "all samples"
+                  : fmt::format("1/{} of the samples", conductor_->total() / count());
 }
 
 Averages Samples::average(const kernels::Request& request) const {
@@ -144,8 +145,7 @@ Samples Samples::subset(Index count) const {
 
 void Samples::climb(Index smallest, const std::function<void(const Samples&)>& body) const {
   constexpr Index growth = 8;
-  for (Index size = smallest; size * (size == smallest ? 2 : growth / 2) <= count();
-       size *= growth) {
+  for (Index size = smallest; size * growth / 2 <= count(); size *= growth) {
     const Samples rung = subset(size);
     if (rung.count() < count()) body(rung);
   }

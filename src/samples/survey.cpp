@@ -86,7 +86,7 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
 
 /// Leaves out the channels that have no finite value, and tells whether there were any.
 bool drop_dead_channels(const BadValues& bad, Index samples, Survey& result) {
-  std::vector<Index> dead;
+  std::vector<Index>& dead = result.dead_channels;
   for (Index j = 0; j < std::ssize(bad.counts); ++j) {
     if (bad.counts[j] < samples) continue;
     dead.push_back(j);
@@ -147,11 +147,10 @@ Survey survey(const Team& team, const Source& source, Store* cache) {
   if (!all_dead && drop_dead_channels(bad, samples, result))
     bad = read_moments(team, source, cache, result);
   if (result.valid_samples < 2)
-    throw InputError(
-        fmt::format("{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "
-                    "fit; remove the channels with gaps",
-                    source.name(), samples - result.valid_samples, samples,
-                    describe_first(bad, source)));
+    throw InputError(fmt::format(
+        "{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "
+        "fit; remove the channels with gaps",
+        source.name(), samples - result.valid_samples, samples, describe_first(bad, source)));
   if (!result.moments.covariance.allFinite())
     throw InputError(fmt::format(
         "{}: the values span more than 150 orders of magnitude; replace fill values by NaN",

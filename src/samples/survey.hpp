@@ -14,6 +14,7 @@ namespace orthant::samples {
 struct Survey {
   /// Leaves each channel near zero mean and unit spread. A dead channel's scale is zero.
   kernels::Scaling scaling;
+  std::vector<Index> dead_channels;
   Index valid_samples = 0;
   /// Of the scaled valid samples, summed in float64.
   Moments moments;

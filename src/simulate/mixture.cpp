@@ -81,7 +81,8 @@ Table random_mixing(const Recipe& recipe) {
   const Index rank = std::min(recipe.sources, recipe.channels);
   Vector values = Vector::LinSpaced(rank, 0, -std::log(recipe.condition)).array().exp();
   values *= std::sqrt(static_cast<double>(rank)) / values.norm();
-  const Matrix left = linalg::random_orthogonal(recipe.channels, rank, random) * values.asDiagonal();
+  const Matrix left =
+      linalg::random_orthogonal(recipe.channels, rank, random) * values.asDiagonal();
   return to_table(left * linalg::random_orthogonal(rank, recipe.sources, random));
 }
 

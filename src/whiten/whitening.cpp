@@ -36,7 +36,7 @@ std::vector<Index> choose_channels(const Channels& channels, const Matrix& corre
              std::abs(channels.deviation(i) - channels.deviation(j)) <= close;
     });
     if (is_constant(channels, j)) {
-      constant.push_back(j);
+      if (!std::binary_search(channels.dead.begin(), channels.dead.end(), j)) constant.push_back(j);
     } else if (twin != used.end()) {
       repeats.push_back(fmt::format("channel {} repeats channel {}", j, *twin));
     } else {

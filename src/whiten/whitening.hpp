@@ -12,7 +12,8 @@ namespace orthant::whiten {
 struct Channels {
   Vector mean;
   Vector deviation;
-  Matrix covariance;  ///< Of the channels under any scaling; only its correlations are used.
+  Matrix covariance;        ///< Of the channels under any scaling; only its correlations are used.
+  std::vector<Index> dead;  ///< Without any value; they look constant, and are reported already.
 };
 
 /// The space that the data spans, from the correlation matrix, so that units do not matter.

@@ -1,0 +1,112 @@
+#include <numeric>
+
+#include "linalg/dense.hpp"
+#include "metrics/metrics.hpp"
+#include "nonneg/cost.hpp"
+#include "nonneg/paper_rules.hpp"
+#include "support.hpp"
+#include "whiten/whitening.hpp"
+
+namespace orthant::test {
+namespace {
+
+optimize::Monitor silent_monitor(Index iterations) {
+  return {iterations, [](const auto&, const auto&) {}, [](const auto&) {}};
+}
+
+/// Exactly white, with zero mean.
+Matrix white_values(Index count, Index k) {
+  Matrix values = gaussian(count, k, 8);
+  values.rowwise() -= values.colwise().mean();
+  return linalg::polar_factor(values) * std::sqrt(count);
+}
+
+TEST(RotationProblem, GradientMatchesFiniteDifferences) {
+  samples::run_on_root(
+      {world(), 1}, make_store(world(), white_values(2000, 5)), 0, [](const samples::Samples& all) {
+        nonneg::RotationProblem problem(all, Vector::Ones(5),
+                                        linalg::polar_factor(gaussian(5, 5, 1)));
+        const Vector gradient = problem.try_step({}).gradient;
+        const Vector step = 1e-6 * flatten(gaussian(5, 5, 2) - gaussian(5, 5, 2).transpose());
+        EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
+                    gradient.dot(step), 1e-12);
+      });
+}
+
+TEST(PaperRules, TakeTheStepsOfTheirEquations) {
+  const Matrix centred = white_values(1500, 4);
+  const Vector mean = Vector::LinSpaced(4, 0.5, 2);
+  const Matrix z = centred.transpose().colwise() + mean;
+  const auto step_of = [&](Optimizer optimizer, const Matrix& start) {
+    Matrix w = start;
+    samples::run_on_root({alone(), 1}, make_store(alone(), centred), 0, [&](const auto& all) {
+      optimize::Monitor monitor = silent_monitor(1);
+      const double cost =
+          nonneg::follow_rule({optimizer, 0.03, 0}, all, mean, w, monitor).objective;
+      EXPECT_NEAR(cost, (z - w.transpose() * (w * z).cwiseMax(0)).squaredNorm() / 3000, 1e-12);
+    });
+    return w;
+  };
+  const Matrix w = linalg::polar_factor(gaussian(4, 4, 3));
+  const Matrix fy = (w * z).cwiseMin(0) * (w * z).transpose() / 1500;
+  const Matrix moved = w - 0.03 * (fy - fy.transpose()) * w;
+  EXPECT_LT(largest(step_of(Optimizer::gradient, w) -
+                    linalg::symmetric_power(moved * moved.transpose(), -0.5) * moved),
+            1e-12);
+  const Matrix skewed = w + 0.1 * gaussian(4, 4, 4);
+  const Matrix g = (skewed * z).cwiseMax(0);
+  EXPECT_LT(largest(step_of(Optimizer::pca, skewed) - skewed -
+                    0.03 * g * (z - skewed.transpose() * g).transpose() / 1500),
+            1e-12);
+}
+
+TEST(Whitening, IsTheSymmetricRootAndSurvivesAnyUnits) {
+  const Matrix root = gaussian(5, 5, 6);
+  const Matrix covariance = root * root.transpose();
+  for (const double ratio : {1.0, 1e8}) {
+    Vector units = Vector::Ones(5);
+    units.head(2) *= ratio;
+    const whiten::Channels channels{units, units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
+                                    covariance};
+    const whiten::Span span = whiten::find_span(channels);
+    EXPECT_EQ(span.rank(), 5);
+    for (const Index k : {3, 5}) {
+      const auto whitening =
+          whiten::whiten(span, principal_axes(span, channels, false), channels, k);
+      const Matrix v = whitening.matrix * units.asDiagonal();
+      EXPECT_LT(largest(v * covariance * v.transpose() - Matrix::Identity(k, k)), 1e-10);
+      if (k < 5 || ratio > 1) continue;
+      EXPECT_LT(largest(v - linalg::symmetric_power(covariance, -0.5)), 1e-10);
+    }
+  }
+}
+
+TEST(Metrics, GiveThePapersFiguresForItsMatrix) {
+  Matrix wva(4, 4);  // equation 5.6, printed to three decimals
+  wva << 1.002, 0.015, -0.040, 0.026, -0.099, 0.067, -0.111, 1.007, -0.016, 1.009, -0.089, 0.018,
+      0.004, -0.056, 1.021, -0.058;
+  EXPECT_NEAR(metrics::orthogonality_error(wva), 8.88e-3, 1e-4);
+  EXPECT_NEAR(metrics::permutation_error(wva), 1.07e-2, 1e-4);
+  EXPECT_EQ(metrics::amari_distance(Matrix::Ones(4, 4)), 1);
+  EXPECT_EQ(metrics::amari_distance(-3 * Matrix::Identity(4, 4).rowwise().reverse()), 0);
+}
+
+TEST(Matching, EqualsTheBestOfAllPermutations) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Matrix similarity = gaussian(6, 5, seed);
+    const auto total = [&](const std::vector<Index>& rows) {
+      double sum = 0;
+      for (Index j = 0; j < 5; ++j) sum += std::abs(similarity(rows[j], j));
+      return sum;
+    };
+    std::vector<Index> rows{0, 1, 2, 3, 4, 5};
+    double best = 0;
+    do {
+      best = std::max(best, total(rows));
+    } while (std::next_permutation(rows.begin(), rows.end()));
+    EXPECT_EQ(total(metrics::best_matching(similarity)), best);
+  }
+}
+
+}  // namespace
+}  // namespace orthant::test

@@ -1,0 +1,92 @@
+#include "samples/samples.hpp"
+
+#include <orthant/error.hpp>
+
+#include "io/boxes.hpp"
+#include "samples/pass.hpp"
+#include "samples/survey.hpp"
+#include "support.hpp"
+
+namespace orthant::test {
+namespace {
+
+TEST(Pass, HasTheSameBitsOnAnyTeam) {
+  for (const Index count : {2, 700, 40'001}) {
+    const Matrix values = gaussian(count, 5, 3);
+    const kernels::NegativeSums request{samples::linear_map(gaussian(5, 5, 4))};
+    const auto sums = [&](const parallel::Communicator& comm, int threads) {
+      return samples::sum_store({comm, threads}, make_store(comm, values, Precision::float32),
+                                request);
+    };
+    EXPECT_EQ(sums(world(), 2), sums(alone(), 1));
+  }
+}
+
+TEST(Subsets, HaveTheSameSamplesOnAnyTeamAndCoverOrderedData) {
+  const Matrix ramp = Vector::LinSpaced(100'003, 0, 1);
+  const auto subset_mean = [&](const parallel::Communicator& comm) {
+    double mean = 0;
+    samples::run_on_root({comm, 2}, make_store(comm, ramp), 7, [&](const samples::Samples& all) {
+      const samples::Samples subset = all.subset(3000);
+      EXPECT_EQ(subset.count(), 100'003 / 33);
+      mean = subset.moments().mean(0);
+      EXPECT_NEAR(all.passes(), 1.0 / 33, 1e-4);
+    });
+    comm.broadcast(mean);
+    return mean;
+  };
+  EXPECT_EQ(subset_mean(world()), subset_mean(alone()));
+  EXPECT_NEAR(subset_mean(world()), 0.5, 1e-3);
+}
+
+TEST(RunOnRoot, StrandsNoRankWhenTheMethodThrows) {
+  const auto failing = [](const samples::Samples& all) {
+    const samples::Samples subset = all.subset(100);
+    throw InputError(subset.description());
+  };
+  EXPECT_THROW(
+      samples::run_on_root({world(), 1}, make_store(world(), gaussian(5000, 2, 0)), 0, failing),
+      InputError);
+}
+
+TEST(Survey, KeepsItsDigitsWhenTheFirstSamplesMislead) {
+  Matrix values = gaussian(3000, 3, 5);
+  const Vector deviation =
+      (values.bottomRows(2900).rowwise() - values.bottomRows(2900).colwise().mean())
+          .colwise()
+          .norm() /
+      std::sqrt(2900);
+  values.col(0).array() += 1e9;
+  values.col(1) *= 1e-100;
+  values.topRows(100).setConstant(std::nan(""));
+  const Table table = to_table(values);
+  const Index first = 3000 * world().rank() / world().size();
+  const Index end = 3000 * (world().rank() + 1) / world().size();
+  const samples::MemorySource source(
+      world(), {&table.values[first * 3], Precision::float64, 3, end - first});
+  const samples::Survey survey = samples::survey({world(), 1}, source, nullptr);
+  EXPECT_EQ(survey.valid_samples, 2900);
+  EXPECT_NEAR(survey.deviation()(0), deviation(0), 1e-7);
+  EXPECT_NEAR(survey.deviation()(1) * 1e100, deviation(1), 1e-12);
+  EXPECT_NEAR(survey.deviation()(2), deviation(2), 1e-12);
+}
+
+TEST(Boxes, HoldExactlyTheirRangeInOrder) {
+  const io::Shape shape{3, 1, 4, 5};
+  for (Index first = 0; first < 60; ++first) {
+    for (Index count = 1; first + count <= 60; ++count) {
+      Index next = first;
+      for (const io::Box& box : io::boxes_of_range(shape, first, count)) {
+        for (Index i = 0; i < box.size(); ++i) {
+          io::Shape position = io::coordinates(box.extent, i);
+          for (std::size_t axis = 0; axis < 4; ++axis) position[axis] += box.start[axis];
+          EXPECT_EQ(position, io::coordinates(shape, next++));
+        }
+      }
+      EXPECT_EQ(next, first + count);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace orthant::test

@@ -1,0 +1,70 @@
+#include "support.hpp"
+
+#include <iostream>
+#include <optional>
+
+#include "kernels/transfer.hpp"
+#include "linalg/dense.hpp"
+
+namespace orthant::test {
+namespace {
+
+const parallel::Communicator* world_communicator = nullptr;
+const parallel::Communicator* own_communicator = nullptr;
+
+/// Ranks other than the root print only their failures.
+class FailurePrinter : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (result.failed()) std::cerr << "rank " << world().rank() << ": " << result << '\n';
+  }
+};
+
+}  // namespace
+
+const parallel::Communicator& world() { return *world_communicator; }
+const parallel::Communicator& alone() { return *own_communicator; }
+
+Matrix gaussian(Index rows, Index columns, std::uint64_t seed) {
+  parallel::Random draws = random(seed);
+  Matrix matrix(rows, columns);
+  std::generate_n(matrix.data(), matrix.size(), [&] { return draws.normal(); });
+  return matrix;
+}
+
+samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
+                          Precision precision) {
+  const auto share = samples::Share::even(values.rows(), values.cols(), comm.rank(), comm.size());
+  samples::Store store(share, values.cols(), precision);
+  const Table table = to_table(values);
+  const kernels::Rows rows{table.values.data(), Precision::float64, table.columns, table.rows};
+  kernels::Ingester ingester(
+      {std::vector<double>(table.columns, 0), std::vector<double>(table.columns, 1)});
+  for (Index index = share.first_block; index < share.end_block; ++index)
+    ingester.ingest(rows.slice(share.start(index), share.length(index)),
+                    store.place(index, {share.length(index), {}}));
+  return store;
+}
+
+}  // namespace orthant::test
+
+int main(int argc, char** argv) {
+  using namespace orthant;
+  MPI_Init(&argc, &argv);
+  testing::InitGoogleTest(&argc, argv);
+  int status = 0;
+  {
+    const linalg::SerialBlas serial_blas;
+    const parallel::Communicator everyone(MPI_COMM_WORLD);
+    const parallel::Communicator self(MPI_COMM_SELF);
+    test::world_communicator = &everyone;
+    test::own_communicator = &self;
+    if (!everyone.is_root()) {
+      auto& listeners = testing::UnitTest::GetInstance()->listeners();
+      delete listeners.Release(listeners.default_result_printer());
+      listeners.Append(new test::FailurePrinter);
+    }
+    status = RUN_ALL_TESTS();
+  }
+  MPI_Finalize();
+  return status;
+}

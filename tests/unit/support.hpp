@@ -1,0 +1,32 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "linalg/matrix.hpp"
+#include "parallel/communicator.hpp"
+#include "parallel/random.hpp"
+#include "samples/memory_source.hpp"
+#include "samples/store.hpp"
+
+// Tests use EXPECT, not ASSERT: a rank that returned early would strand the others.
+namespace orthant::test {
+
+const parallel::Communicator& world();
+const parallel::Communicator& alone();
+
+inline parallel::Random random(std::uint64_t seed) {
+  return {seed, parallel::Random::Purpose::noise};
+}
+
+/// Standard normal entries.
+Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
+
+/// This rank's share of samples x rows values that every rank holds.
+samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
+                          Precision precision = Precision::float64);
+
+inline double largest(const Matrix& matrix) { return matrix.cwiseAbs().maxCoeff(); }
+
+}  // namespace orthant::test
