@@ -21,6 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${ORTHANT_WERROR}>:-Werror>)
+# g++ raises these two falsely inside Eigen.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-use-after-free>")
+# Only the kernels gain from -O3, and they ask for it.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

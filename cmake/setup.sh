@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${ORTHANT_BUILD_DIR:-$root/build}
 
+# shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
   libeigen3-dev libopenblas-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
 

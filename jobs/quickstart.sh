@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../cmake/setup.sh"
 
 install_packages "${build_packages[@]}"
-build_orthant
+build_orthant -DCMAKE_BUILD_TYPE=Release
 
 folder=${1:-$root/quickstart}
 mkdir -p "$folder"

@@ -1,9 +1,20 @@
 # orthant_core is everything that works on samples; orthant_files adds what reads and writes them.
 # The installed library exports only the public API, so its users need none of its dependencies.
+#
+# Each folder compiles as one unit, as most of the time goes into Eigen's templates. The kernels
+# cannot: Highway includes a file in itself.
 function(orthant_sources variable)
-  list(TRANSFORM ARGN APPEND "/*.cpp")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${sources} PARENT_SCOPE)
+  set(all)
+  foreach(folder ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(APPEND all ${sources})
+    if(folder STREQUAL kernels)
+      set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;$<$<CONFIG:Release>:-O3>")
+    else()
+      set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+    endif()
+  endforeach()
+  set(${variable} ${all} PARENT_SCOPE)
 endfunction()
 
 orthant_sources(core_sources ica kernels linalg metrics noisy nonneg optimize parallel pipeline
@@ -17,13 +28,14 @@ target_compile_definitions(orthant_core
   PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE ORTHANT_VERSION="${PROJECT_VERSION}"
   # Kernels are built for AVX-512, AVX2 or NEON, and for any CPU; they need fixed-size vectors.
   PRIVATE "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
-file(GLOB kernel_sources kernels/*.cpp)
-set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 orthant_sources(file_sources commands io)
 add_library(orthant_files STATIC ${file_sources})
 target_link_libraries(orthant_files
-  PUBLIC orthant_core HDF5::HDF5 ${HDF5_HL_LIBRARIES} nlohmann_json::nlohmann_json)
+  PUBLIC orthant_core HDF5::HDF5 ${HDF5_HL_LIBRARIES} nlohmann_json::nlohmann_json
+  PRIVATE OpenMP::OpenMP_CXX)
+
+set_target_properties(orthant_core orthant_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 add_library(orthant SHARED api.cpp)
 add_library(orthant::orthant ALIAS orthant)

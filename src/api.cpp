@@ -39,11 +39,13 @@ std::vector<T> separate_values(const Model& model, std::span<const T> values, in
   const kernels::Rows rows = view_rows(values, model.mixing.rows);
   const Index k = model.mixing.columns;
   std::vector<T> sources(rows.samples * k);
-  pipeline::apply_model(std::max(threads, 1), model, samples::MemorySource(rows), rows.precision,
-                        [&](Index first, const kernels::Rows& outputs) {
-                          std::copy_n(static_cast<const T*>(outputs.data), outputs.samples * k,
-                                      &sources[first * k]);
-                        });
+  const samples::MemorySource source(rows);
+  const pipeline::Application application = pipeline::prepare_application(model, source);
+  samples::emit(std::max(threads, 1), source, application.reduction, rows.precision,
+                application.readout, [&](Index first, const kernels::Rows& outputs) {
+                  std::copy_n(static_cast<const T*>(outputs.data), outputs.samples * k,
+                              &sources[first * k]);
+                });
   return sources;
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <memory>
 
 #include "cli.hpp"
@@ -12,9 +14,14 @@ Action declare_apply(CLI::App& command) {
   add_input(command, job->input);
   add_resources(command, job->precision, job->threads);
   add_output(command, job->output);
+  command
+      .add_flag("--posterior-variance", job->write_variances, "noisy: also write /source_variance")
+      ->group("Output");
   command.footer("Example:\n  orthant apply result.h5 next_scan.h5 -o next_sources.h5");
   return [job](const parallel::Communicator& comm) {
-    commands::apply(comm, *job);
+    const std::optional<double> log_likelihood = commands::apply(comm, *job);
+    if (log_likelihood && comm.is_root())
+      fmt::print("log-likelihood per sample: {:.8f}\n", *log_likelihood);
     return success;
   };
 }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "commands/commands.hpp"
-#include "io/names.hpp"
+#include "pipeline/names.hpp"
 
 namespace orthant::app {
 
@@ -29,14 +29,11 @@ void add_resources(CLI::App& command, Precision& precision, std::optional<int>& 
 template <class Enum, class Target>
 CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& target,
                         const std::string& help) {
-  std::vector<std::string> names;
-  for (const auto& [name, value] : io::names(Enum{})) names.push_back(name);
-  const auto assign = [&target](const std::string& given) {
-    for (const auto& [name, value] : io::names(Enum{}))
-      if (name == given) target = value;
-  };
+  std::vector<std::string> spellings;
+  for (const auto& [name, value] : names(Enum{})) spellings.push_back(name);
+  const auto assign = [&target](const std::string& given) { target = *named<Enum>(given); };
   return command.add_option_function<std::string>(flag, assign, help)
-      ->check(CLI::IsMember(names))
+      ->check(CLI::IsMember(spellings))
       ->type_name("");
 }
 

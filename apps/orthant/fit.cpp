@@ -17,27 +17,44 @@ struct FitArguments {
   commands::FitJob job;
   std::string sources = "auto";
   std::string init = "auto";
+  std::optional<std::string> noise_variance;
   bool no_sources = false;
   bool json = false;
   bool quiet = false;
 };
 
-void parse_sources(const std::string& text, Options& options) {
-  if (text == "auto") return;
-  Index count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size())
-    throw InputError(fmt::format("-k {}: give a whole number, or auto", text));
-  options.sources = count;
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
 }
 
-void parse_init(const std::string& text, commands::FitJob& job) {
-  for (const auto& [name, init] : io::names(Init{})) {
-    if (name != text) continue;
-    job.options.init = init;
-    return;
+void parse_sources(const std::string& text, Options& options) {
+  if (text == "auto") return;
+  const std::size_t dash = text.find('-', 1);
+  options.sources = parse_number<Index>(text.substr(0, dash));
+  if (dash != std::string::npos) options.most_sources = parse_number<Index>(text.substr(dash + 1));
+  if (!options.sources || (dash != std::string::npos && !options.most_sources))
+    throw InputError(fmt::format("-k {}: give a whole number, a range such as 2-8, or auto", text));
+}
+
+commands::FitJob make_job(const FitArguments& arguments) {
+  commands::FitJob job = arguments.job;
+  parse_sources(arguments.sources, job.options);
+  if (const auto init = named<Init>(arguments.init)) {
+    job.options.init = *init;
+  } else {
+    job.init_file = arguments.init;
   }
-  job.init_file = text;
+  if (const auto variance = parse_number<double>(arguments.noise_variance.value_or(""))) {
+    job.options.noise_covariance = Table{1, 1, {*variance}};
+  } else {
+    job.noise_covariance = arguments.noise_variance;
+  }
+  job.write_sources = !arguments.no_sources;
+  return job;
 }
 
 std::string verdict(const Summary& summary) {
@@ -61,6 +78,10 @@ void print_summary(const FitArguments& arguments, const Result& result, int rank
   const commands::FitJob& job = arguments.job;
   if (!arguments.quiet || summary.termination != Termination::converged)
     fmt::print(stderr, "{}\n", verdict(summary));
+  if (!arguments.quiet && model.noisy)
+    fmt::print(stderr, "log-likelihood {:.6f} per sample, BIC {:.1f}, mean noise variance {:.4g}\n",
+               summary.figures.at("log_likelihood"), summary.figures.at("bic"),
+               summary.figures.at("noise_variance"));
   if (!arguments.quiet)
     fmt::print(stderr, "{}: {} sources from {} channels x {} samples, in {:.2f} s on {} rank{}\n",
                job.output.path, model.mixing.columns, model.mixing.rows, summary.samples, seconds,
@@ -68,8 +89,8 @@ void print_summary(const FitArguments& arguments, const Result& result, int rank
   if (!arguments.json) return;
   io::Json json;
   json["output"] = job.output.path;
-  json["method"] = io::name_of(job.options.method);
-  json["optimizer"] = io::name_of(job.options.optimizer);
+  json["method"] = to_name(job.options.method);
+  json["optimizer"] = to_name(job.options.optimizer);
   json["sources"] = model.mixing.columns;
   json["channels"] = model.mixing.rows;
   json.update(io::to_json(summary));
@@ -81,10 +102,7 @@ void print_summary(const FitArguments& arguments, const Result& result, int rank
 
 ExitStatus run_fit(const parallel::Communicator& comm, const FitArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  commands::FitJob job = arguments.job;
-  parse_sources(arguments.sources, job.options);
-  parse_init(arguments.init, job);
-  job.write_sources = !arguments.no_sources;
+  commands::FitJob job = make_job(arguments);
   const Result result = [&] {
     Progress progress;
     if (!arguments.quiet) {
@@ -106,9 +124,36 @@ Action declare_fit(CLI::App& command) {
   Options& options = job.options;
 
   command.option_defaults()->group("Model");
-  command.add_option("-k,--sources", arguments->sources, "How many; auto is the data's rank")
-      ->type_name("N|auto");
-  add_choice<Method>(command, "--method", options.method, "nonneg: sources are never negative");
+  command
+      .add_option("-k,--sources", arguments->sources,
+                  "How many; noisy chooses from a range by BIC; auto is the data's rank")
+      ->type_name("N|2-8|auto");
+  add_choice<Method>(
+      command, "--method", options.method,
+      "nonneg (default): sources are never negative. noisy: x = A s + Gaussian noise");
+
+  command.option_defaults()->group("Noisy model");
+  command
+      .add_option(
+          "--prior", options.priors,
+          "One, or one per source: mixture (default, learned), mixture:WEIGHT/MEAN/VARIANCE:... "
+          "(fixed), exponential, laplace, binary, binary01, gaussian")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME,...");
+  add_choice<NoiseModel>(command, "--noise", options.noise, "Default isotropic");
+  command
+      .add_option("--noise-variance", arguments->noise_variance,
+                  "Fix the noise: a variance, or a dataset of variances or covariances")
+      ->type_name("V|FILE:/dataset");
+  command.add_flag("--positive-mixing", options.positive_mixing,
+                   "No negative entry in the mixing matrix");
+  command
+      .add_option("--fixed-columns", job.fixed_columns, "Known mixing columns, channels x count")
+      ->type_name("FILE:/dataset");
+  add_choice<EStep>(command, "--e-step", options.e_step,
+                    "Default shared-ep, or per-sample-ep where that fails");
+  command.add_flag("--posterior-variance", job.write_variances, "Also write /source_variance");
 
   add_input(command, job.input);
   command
@@ -117,8 +162,9 @@ Action declare_fit(CLI::App& command) {
       ->group("Input");
 
   command.option_defaults()->group("Search");
-  add_choice<Optimizer>(command, "--optimizer", options.optimizer,
-                        "Default lbfgs; the others are the paper's fixed-step rules");
+  add_choice<Optimizer>(
+      command, "--optimizer", options.optimizer,
+      "Default lbfgs. nonneg also has gradient and pca; noisy has em, adaptive-em, bfgs and vb-em");
   command.add_option("--init", arguments->init, "auto, identity, random or an earlier result")
       ->type_name("START");
   command
@@ -128,7 +174,9 @@ Action declare_fit(CLI::App& command) {
       .add_option("--max-iterations", options.max_iterations, "Default 5000 for lbfgs, else 20000")
       ->type_name("N");
   command
-      .add_option("--tolerance", options.tolerance, "On the next step, in radians; default 1e-6")
+      .add_option("--tolerance", options.tolerance,
+                  "On the next step, in radians (default 1e-6); for noisy, on the log-likelihood "
+                  "left to gain per sample")
       ->type_name("T");
   command.add_option("--seed", options.seed, "For the start and the subsets; default 0")
       ->type_name("S");

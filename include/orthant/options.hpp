@@ -5,13 +5,16 @@
 #include <optional>
 #include <orthant/table.hpp>
 #include <string>
+#include <vector>
 
 namespace orthant {
 
-enum class Method { nonneg };
-enum class Optimizer { lbfgs, gradient, pca };
+enum class Method { nonneg, noisy };
+enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em };
 enum class Init { automatic, identity, random };
 enum class Precision { float32, float64 };
+enum class NoiseModel { isotropic, diagonal, full };
+enum class EStep { shared_ep, per_sample_ep, mean_field, linear_response, exact };
 
 /// One step of a search.
 struct Iteration {
@@ -32,13 +35,29 @@ struct Options {
   /// Scale the channels to unit variance before reducing the dimension.
   bool standardize = false;
 
+  // For `noisy` only.
+  /// Try every count from `sources` to this one, and choose by BIC.
+  std::optional<Index> most_sources;
+  /// One for all sources, or one each, as `--prior` spells them; by default "mixture".
+  std::vector<std::string> priors;
+  /// By default isotropic.
+  std::optional<NoiseModel> noise;
+  /// Fixes the noise: 1 x 1, channels x 1 or channels x channels.
+  std::optional<Table> noise_covariance;
+  /// By default shared EP, or per-sample EP where that fails.
+  std::optional<EStep> e_step;
+  bool positive_mixing = false;
+  /// The known first columns of the mixing matrix, channels x count.
+  std::optional<Table> fixed_columns;
+
   Init init = Init::automatic;
-  /// Start from this sources x channels matrix, an earlier result's `unmixing`.
-  std::optional<Table> initial_unmixing;
+  /// Start from this channels x sources matrix, such as an earlier result's `mixing`.
+  std::optional<Table> initial_mixing;
   /// Step size of `gradient` and `pca`.
   std::optional<double> step;
   std::optional<Index> max_iterations;
-  /// Converged once no entry of the next step exceeds this, in radians.
+  /// Converged once no entry of the next step exceeds this, in radians; for `noisy`, once less
+  /// log-likelihood than this is left to gain per sample.
   std::optional<double> tolerance;
   std::uint64_t seed = 0;
 

@@ -9,16 +9,36 @@
 
 namespace orthant {
 
+/// A source is `scale` times a variable of unit variance with this prior.
+struct SourcePrior {
+  std::string name;
+  /// A mixture's components.
+  std::vector<double> weights, means, variances;
+  double scale = 1;
+  /// The site precision that shared EP used.
+  double precision = 1;
+};
+
+/// What `noisy` adds to a model.
+struct NoisyModel {
+  /// channels x 1, the diagonal, unless the noise model is full.
+  Table noise_covariance;
+  std::vector<SourcePrior> priors;
+  EStep e_step = EStep::shared_ep;
+};
+
 /// x = mixing s + offset and s = unmixing (x - offset), in the data's units.
 /// Sources have unit variance, and are ordered by the variance that they explain.
 struct Model {
   Table mixing;     ///< channels x sources
   Table unmixing;   ///< sources x channels
-  Table whitening;  ///< sources x channels: the paper's V
+  Table whitening;  ///< sources x channels: the paper's V; empty for `noisy`
   std::vector<double> offset;
   std::vector<double> mean;                 ///< Per channel, over the fitted samples.
   std::vector<double> deviation;            ///< Likewise.
   std::vector<std::uint8_t> channels_used;  ///< 0 for a constant, repeated or dead channel.
+  /// With it, sources are posterior means, and `unmixing` is only the best linear estimate.
+  std::optional<NoisyModel> noisy;
 };
 
 enum class Termination {
@@ -38,6 +58,12 @@ struct Summary {
   double seconds = 0;
   std::vector<double> eigenvalues;  ///< Of the covariance that was truncated, largest first.
   std::vector<std::string> notes;   ///< What was left out or decided, in words.
+  /// The method's own results, under their names in the result file, such as `log_likelihood`.
+  std::map<std::string, double> figures;
+  /// What was chosen from the data, such as `refinement`.
+  std::map<std::string, std::string> choices;
+  /// For a range of counts: `sources`, `log_likelihood` and `bic` of each.
+  std::map<std::string, std::vector<double>> selection;
   /// One entry per iteration of `objective`, `passes`, `seconds` and, given the truth, the errors.
   std::map<std::string, std::vector<double>> history;
 };

@@ -24,7 +24,11 @@ struct FitJob {
   Options options;
   std::optional<std::string> truth_file;
   std::optional<std::string> init_file;
+  /// FILE:/dataset, for the options of those names.
+  std::optional<std::string> fixed_columns;
+  std::optional<std::string> noise_covariance;
   bool write_sources = true;
+  bool write_variances = false;
 };
 Result fit(const parallel::Communicator& comm, FitJob job);
 
@@ -34,8 +38,10 @@ struct ApplyJob {
   io::Destination output;
   Precision precision = Precision::float32;
   std::optional<int> threads;
+  bool write_variances = false;
 };
-void apply(const parallel::Communicator& comm, const ApplyJob& job);
+/// Returns the mean log-likelihood, for a noisy model.
+std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job);
 
 struct SimulateJob {
   simulate::Recipe recipe;

@@ -91,12 +91,16 @@ std::vector<double> matched_values(const Matrix& similarity, Score& score) {
 }
 
 void score_mixing(const Model& model, const Matrix& truth, Score& score) {
-  const Matrix transfer = to_matrix(model.unmixing) * truth;
+  // A noisy model's linear estimate trades separation for less noise, so judge its mixing.
+  const Matrix transfer =
+      (model.noisy ? linalg::pseudo_inverse(to_matrix(model.mixing)) : to_matrix(model.unmixing)) *
+      truth;
   score.errors.emplace_back("e_orth", metrics::orthogonality_error(transfer));
   score.errors.emplace_back("e_perm", metrics::permutation_error(transfer));
-  score.errors.emplace_back("e_white",
-                            metrics::orthogonality_error(to_matrix(model.whitening) * truth));
-  if (transfer.rows() == transfer.cols())
+  if (!model.noisy)
+    score.errors.emplace_back("e_white",
+                              metrics::orthogonality_error(to_matrix(model.whitening) * truth));
+  if (transfer.rows() == transfer.cols() && truth.rows() >= truth.cols())
     score.errors.emplace_back("amari", metrics::amari_distance(transfer));
   const Matrix found = to_matrix(model.mixing).colwise().normalized();
   const Matrix wanted = truth.colwise().normalized();
@@ -132,7 +136,8 @@ Score score(const parallel::Communicator& comm, const std::string& result_file,
     const samples::Survey survey = samples::survey(team, Comparison(estimates, truth), nullptr);
     score.correlations = matched_values(
         correlation_of(survey).topRightCorner(estimates.channels(), truth.channels()), score);
-    if (model) score.errors.emplace_back("e_mse", mean_squared_error(*model, survey));
+    if (model && !model->noisy)
+      score.errors.emplace_back("e_mse", mean_squared_error(*model, survey));
   }
   if (model && holds(comm, truth_file, "/truth/mixing")) {
     const Table truth = unit_variance_mixing(team, truth_file);

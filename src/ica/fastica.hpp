@@ -8,7 +8,7 @@ namespace orthant::ica {
 constexpr Index start_samples(Index k) { return std::max<Index>(1000, 400 * k); }
 
 /// A rough rotation to independent outputs, by symmetric FastICA with tanh: the start of the other
-/// searches. The samples may be a subset of white ones, and so only nearly white.
-Matrix rough_rotation(const samples::Samples& samples, Matrix rotation);
+/// searches. `whitening` whitens all the samples, of which these may be a subset.
+Matrix rough_rotation(const samples::Samples& samples, const Matrix& whitening, Matrix rotation);
 
 }  // namespace orthant::ica

@@ -14,6 +14,7 @@ template <class From>
 void widen(const void* from, Index count, void* to) {
   const auto* in = static_cast<const From*>(from);
   auto* out = static_cast<Wide<From>*>(to);
+#pragma omp simd
   for (Index i = 0; i < count; ++i) out[i] = static_cast<Wide<From>>(in[i]);
 }
 

@@ -3,14 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <orthant/error.hpp>
 
 #include "io/json.hpp"
-#include "io/names.hpp"
+#include "pipeline/names.hpp"
 
 namespace orthant::io {
 namespace {
+
+constexpr std::array component_parts{std::pair("/priors/weights", &SourcePrior::weights),
+                                     std::pair("/priors/means", &SourcePrior::means),
+                                     std::pair("/priors/variances", &SourcePrior::variances)};
 
 /// Reads a dataset of finite numbers that must have a given shape.
 Table read_part(hid_t file, const std::string& path, const std::string& name, Index rows,
@@ -22,6 +27,59 @@ Table read_part(hid_t file, const std::string& path, const std::string& name, In
     throw InputError(fmt::format("{}:{}: expected {} x {} finite numbers; the result is damaged",
                                  path, name, rows, columns));
   return table;
+}
+
+void write_noisy(hid_t file, const NoisyModel& noisy) {
+  const Table& noise = noisy.noise_covariance;
+  if (noise.columns == 1) {
+    write_dataset(file, "/noise_covariance", noise.values);
+  } else {
+    write_dataset(file, "/noise_covariance", noise);
+  }
+  const Index k = std::ssize(noisy.priors);
+  Index widest = 1;
+  std::vector<std::string> kinds;
+  std::vector<double> scales;
+  std::vector<double> precisions;
+  for (const SourcePrior& prior : noisy.priors) {
+    widest = std::max(widest, std::ssize(prior.weights));
+    kinds.push_back(prior.name);
+    scales.push_back(prior.scale);
+    precisions.push_back(prior.precision);
+  }
+  for (const auto& [path, member] : component_parts) {
+    Table table{k, widest, std::vector<double>(k * widest)};
+    for (Index i = 0; i < k; ++i)
+      std::copy((noisy.priors[i].*member).begin(), (noisy.priors[i].*member).end(),
+                &table.values[i * widest]);
+    write_dataset(file, path, table);
+  }
+  write_dataset(file, "/priors/scales", scales);
+  write_dataset(file, "/priors/site_precisions", precisions);
+  write_attribute(Handle(H5Gopen2(file, "/priors", H5P_DEFAULT)), "names", kinds);
+  write_attribute(file, "e_step", to_name(noisy.e_step));
+}
+
+NoisyModel read_noisy(hid_t file, const std::string& path, Index d, Index k) {
+  const Index noise_columns = read_table(file, "/noise_covariance").columns == 1 ? 1 : d;
+  const Table scales = read_part(file, path, "/priors/scales", k, 1);
+  const Table precisions = read_part(file, path, "/priors/site_precisions", k, 1);
+  const auto kinds = read_texts(Handle(H5Gopen2(file, "/priors", H5P_DEFAULT)), "names");
+  const auto e_step = named<EStep>(read_text(file, "e_step").value_or(""));
+  if (!e_step || std::ssize(kinds) != k)
+    throw InputError(path + ": the priors' names or the E-step are missing; the result is damaged");
+  NoisyModel noisy{read_part(file, path, "/noise_covariance", d, noise_columns), {}, *e_step};
+  for (Index i = 0; i < k; ++i)
+    noisy.priors.push_back(
+        {.name = kinds[i], .scale = scales(i, 0), .precision = precisions(i, 0)});
+  const Table weights = read_table(file, "/priors/weights");
+  for (const auto& [name, member] : component_parts) {
+    const Table table = read_part(file, path, name, k, weights.columns);
+    for (Index i = 0; i < k; ++i)
+      for (Index c = 0; c < table.columns && weights(i, c) > 0; ++c)
+        (noisy.priors[i].*member).push_back(table(i, c));
+  }
+  return noisy;
 }
 
 }  // namespace
@@ -36,7 +94,11 @@ void write_result(hid_t file, const Result& result, const Options& options) {
   const auto& [model, summary] = result;
   write_dataset(file, "/mixing", model.mixing);
   write_dataset(file, "/unmixing", model.unmixing);
-  write_dataset(file, "/whitening", model.whitening);
+  if (model.noisy) {
+    write_noisy(file, *model.noisy);
+  } else {
+    write_dataset(file, "/whitening", model.whitening);
+  }
   write_dataset(file, "/offset", model.offset);
   write_dataset(file, "/mean", model.mean);
   write_dataset(file, "/deviation", model.deviation);
@@ -44,9 +106,11 @@ void write_result(hid_t file, const Result& result, const Options& options) {
   write_dataset(file, "/eigenvalues", summary.eigenvalues);
   for (const auto& [name, values] : summary.history)
     write_dataset(file, "/history/" + name, values);
+  for (const auto& [name, values] : summary.selection)
+    write_dataset(file, "/selection/" + name, values);
 
-  write_attribute(file, "method", name_of(options.method));
-  write_attribute(file, "optimizer", name_of(options.optimizer));
+  write_attribute(file, "method", to_name(options.method));
+  write_attribute(file, "optimizer", to_name(options.optimizer));
   write_attribute(file, "options", to_text(to_json(options)));
   write_attribute(file, "seed", static_cast<std::int64_t>(options.seed));
   const Json figures = to_json(summary);
@@ -84,10 +148,16 @@ Model read_model(const std::string& path) {
   const auto part = [&](const std::string& name, Index rows, Index columns) {
     return read_part(file, path, name, rows, columns);
   };
+  const bool is_noisy = exists(file, "/priors");
   const std::vector<double> used = part("/channels_used", d, 1).values;
-  return {part("/mixing", d, k),        part("/unmixing", k, d),    part("/whitening", k, d),
-          part("/offset", d, 1).values, part("/mean", d, 1).values, part("/deviation", d, 1).values,
-          {used.begin(), used.end()}};
+  return {part("/mixing", d, k),
+          part("/unmixing", k, d),
+          is_noisy ? Table() : part("/whitening", k, d),
+          part("/offset", d, 1).values,
+          part("/mean", d, 1).values,
+          part("/deviation", d, 1).values,
+          {used.begin(), used.end()},
+          is_noisy ? std::optional(read_noisy(file, path, d, k)) : std::nullopt};
 }
 
 }  // namespace orthant::io

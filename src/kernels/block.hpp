@@ -61,6 +61,7 @@ struct Block {
   Index rows = 0;
   Index samples = 0;
 
+  Index bytes() const { return rows * whole_tiles(samples) * bytes_per_value(precision); }
   template <class T>
   Panel<T> panel() const {
     return {static_cast<T*>(data), rows, tile_samples, rows * tile_samples};

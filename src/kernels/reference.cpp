@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "kernels/kernel.hpp"
 
@@ -43,17 +44,22 @@ void add_sample(const TanhSums& /*request*/, const Values& y, double* sums) {
   for (const double value : g) *sums++ += value * value;
 }
 
+template <class Sums>
+Kernel make_kernel(const Sums& request) {
+  return [request](const Block& block, std::span<double> sums) {
+    for (Index sample = 0; sample < block.samples; ++sample)
+      add_sample(request, outputs(request.map, block, sample), sums.data());
+  };
+}
+
+Kernel make_kernel(const PosteriorSums& /*request*/) {
+  throw std::invalid_argument("the E-steps have no plain kernel");
+}
+
 }  // namespace
 
 Kernel reference_kernel(const Request& request) {
-  return std::visit(
-      [](const auto& wanted) -> Kernel {
-        return [wanted](const Block& block, std::span<double> sums) {
-          for (Index sample = 0; sample < block.samples; ++sample)
-            add_sample(wanted, outputs(wanted.map, block, sample), sums.data());
-        };
-      },
-      request);
+  return std::visit([](const auto& sums) { return make_kernel(sums); }, request);
 }
 
 }  // namespace orthant::kernels

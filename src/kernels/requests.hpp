@@ -1,8 +1,11 @@
 #pragma once
 
-#include <orthant/table.hpp>
+#include <algorithm>
+#include <orthant/options.hpp>
 #include <variant>
 #include <vector>
+
+#include "kernels/priors.hpp"
 
 namespace orthant::kernels {
 
@@ -18,7 +21,7 @@ struct AffineMap {
 // A request says which sums a pass takes over the samples. Each lists them in order, for k
 // outputs; matrices are row by row.
 
-/// y y' (k x k, lower triangle), y (k).
+/// y y' (k x k, lower triangle), y (k); in float64, whatever the samples' precision.
 struct MomentSums {
   AffineMap map;
 
@@ -45,7 +48,87 @@ struct TanhSums {
   friend void fields(auto& archive, TanhSums& sums) { archive(sums.map); }
 };
 
-using Request = std::variant<MomentSums, NegativeSums, TanhSums>;
+/// For exact enumeration: given one component per source, the posterior is
+/// N(covariance h + mean, covariance), with log weight h'(covariance h / 2 + mean) + log_weight.
+struct Combination {
+  std::vector<Index> components;
+  Table covariance;
+  std::vector<double> mean;
+  std::vector<double> curvatures;  ///< The diagonal of J - J covariance J.
+  double log_weight = 0;
+
+  friend void fields(auto& archive, Combination& c) {
+    archive(c.components, c.covariance, c.mean, c.curvatures, c.log_weight);
+  }
+};
+
+/// The noisy model as an E-step needs it. A sample's likelihood is exp(h's - s'Js / 2). Were each
+/// prior N(0, 1 / Lambda_i), the posterior would be N(m0, C), with C = (J + Lambda)^-1 and
+/// m0 = C h. The true posterior mean is written m = m0 + C gamma.
+struct Posterior {
+  EStep e_step = EStep::shared_ep;
+  AffineMap start;                 ///< z to m0
+  Table coupling;                  ///< J
+  std::vector<double> precisions;  ///< Lambda
+  Table covariance;                ///< C
+  double log_determinant = 0;      ///< Of C.
+  std::vector<Prior> priors;
+  std::vector<Combination> combinations;
+  double tolerance = 0;  ///< On the relative change of gamma in a sweep.
+
+  double cavity_variance(Index i) const {
+    return covariance(i, i) / std::max(1 - precisions[i] * covariance(i, i), 1e-9);
+  }
+  /// Of the learned priors.
+  Index parameters() const {
+    Index count = 0;
+    for (const Prior& prior : priors) count += parameter_count(prior);
+    return count;
+  }
+  friend void fields(auto& archive, Posterior& p) {
+    archive(p.e_step, p.start, p.coupling, p.precisions, p.covariance, p.log_determinant, p.priors,
+            p.combinations, p.tolerance);
+  }
+};
+
+/// gamma z' (k x rows), gamma gamma' (k x k, lower triangle), gamma (k); the posterior covariance
+/// (k x k, lower triangle), or for shared EP the tilted curvatures on a diagonal; (g_i m_i)^2 (k)
+/// with g = h - J m; log Z_i (k; shared EP only); the rest of the log-likelihood beyond the
+/// Gaussian part (1); unconverged samples (1); and for each learned prior its scores' outer product
+/// (lower triangle) and its scores.
+struct PosteriorSums {
+  Posterior posterior;
+
+  Index size() const {
+    const Index k = posterior.start.outputs();
+    Index count = k * (posterior.start.matrix.columns + 2 * k + 3) + 2;
+    for (const Prior& prior : posterior.priors)
+      count += parameter_count(prior) * (parameter_count(prior) + 1);
+    return count;
+  }
+  friend void fields(auto& archive, PosteriorSums& sums) { archive(sums.posterior); }
+};
+
+using Request = std::variant<MomentSums, NegativeSums, TanhSums, PosteriorSums>;
+
+/// Each source's posterior mean, times its scale, and then if asked each one's variance.
+struct PosteriorMoments {
+  Posterior posterior;
+  std::vector<double> scales;
+  bool with_variances = false;
+
+  Index outputs() const { return std::ssize(scales) * (with_variances ? 2 : 1); }
+  friend void fields(auto& archive, PosteriorMoments& moments) {
+    archive(moments.posterior, moments.scales, moments.with_variances);
+  }
+};
+
+/// What is written out for each stored sample.
+using Readout = std::variant<AffineMap, PosteriorMoments>;
+
+inline Index output_count(const Readout& readout) {
+  return std::visit([](const auto& outputs) { return outputs.outputs(); }, readout);
+}
 
 inline Index sum_count(const Request& request) {
   return std::visit([](const auto& sums) { return sums.size(); }, request);

@@ -10,6 +10,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "kernels/block.hpp"
@@ -98,6 +99,21 @@ HWY_INLINE Pack<T> copysign(Pack<T> magnitude, Pack<T> sign) {
 template <class Mask, class T>
 HWY_INLINE Pack<T> select(Mask mask, Pack<T> yes, Like<T> no) {
   return hn::IfThenElse(mask, yes.raw, no.raw);
+}
+
+template <class T>
+HWY_INLINE Pack<T> sqrt(Pack<T> a) {
+  return hn::Sqrt(a.raw);
+}
+/// For positive, finite arguments.
+template <class T>
+HWY_INLINE Pack<T> log(Pack<T> a) {
+  return hn::Log(Tag<T>(), a.raw);
+}
+/// 1 in the first `count` lanes, and 0 in the rest.
+template <class T>
+HWY_INLINE Pack<T> ones_before(Index count) {
+  return select(hn::FirstN(Tag<T>(), std::clamp<Index>(count, 0, lanes<T>)), Pack<T>(1), 0);
 }
 
 /// exp(x) for x <= 0. It stops short of subnormal numbers, which are slow.

@@ -5,6 +5,7 @@
 
 #include "kernels/layout.hpp"
 #include "kernels/pointwise.hpp"
+#include "kernels/posterior.hpp"
 #include "kernels/products.hpp"
 
 namespace orthant::kernels {
@@ -108,7 +109,10 @@ Mapper make_mapper(const AffineMap& map, Precision precision) {
   });
 }
 
-Emitter make_emitter(const AffineMap& map, Precision precision) {
+Emitter make_emitter(const Readout& readout, Precision precision) {
+  if (const auto* moments = std::get_if<PosteriorMoments>(&readout))
+    return posterior_emitter(*moments, precision);
+  const auto& map = std::get<AffineMap>(readout);
   return with_type(precision, [&]<class T>(T) -> Emitter {
     return for_each_mapped_tile<T>(map, [](Panel<T> y, Index first, Index samples, void* rows) {
       layout<T>().transpose(y.data, y.row_stride, y.rows, samples,

@@ -52,6 +52,6 @@ Mapper make_mapper(const AffineMap& map, Precision precision);
 
 /// Writes a block's outputs sample by sample, in the block's precision.
 using Emitter = std::function<void(const Block& in, void* rows)>;
-Emitter make_emitter(const AffineMap& map, Precision precision);
+Emitter make_emitter(const Readout& readout, Precision precision);
 
 }  // namespace orthant::kernels

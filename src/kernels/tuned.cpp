@@ -2,6 +2,7 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/pointwise.hpp"
+#include "kernels/posterior.hpp"
 #include "kernels/products.hpp"
 
 namespace orthant::kernels {
@@ -46,7 +47,7 @@ void add_group(const TanhSums& /*request*/, const Group<T>& group, double* sums)
 }
 
 template <class T, class Sums>
-Kernel make_kernel(const Sums& request) {
+Kernel projecting_kernel(const Sums& request) {
   const Index k = request.map.outputs();
   const Index group = group_samples(k);
   auto scratch = std::make_shared<Buffer>();
@@ -61,12 +62,31 @@ Kernel make_kernel(const Sums& request) {
   };
 }
 
+template <class Sums>
+Kernel make_kernel(const Sums& request, Precision precision) {
+  return with_type(precision, [&]<class T>(T) { return projecting_kernel<T>(request); });
+}
+
+Kernel make_kernel(const MomentSums& request, Precision precision) {
+  Kernel wide = projecting_kernel<double>(request);
+  if (precision == Precision::float64) return wide;
+  return [wide, scratch = std::make_shared<Buffer>()](const Block& block, std::span<double> sums) {
+    for_each_group<float>(block, 512, [&](Panel<float> z, Index samples, Lookahead& /*ahead*/) {
+      const Block copy = scratch->reserve_block(Precision::float64, z.rows, samples);
+      std::copy_n(z.data, z.rows * whole_tiles(samples), copy.panel<double>().data);
+      wide(copy, sums);
+    });
+  };
+}
+
+Kernel make_kernel(const PosteriorSums& request, Precision precision) {
+  return posterior_kernel(request, precision);
+}
+
 }  // namespace
 
 Kernel tuned_kernel(const Request& request, Precision precision) {
-  return with_type(precision, [&]<class T>(T) {
-    return std::visit([](const auto& sums) { return make_kernel<T>(sums); }, request);
-  });
+  return std::visit([&](const auto& sums) { return make_kernel(sums, precision); }, request);
 }
 
 }  // namespace orthant::kernels

@@ -29,6 +29,14 @@ inline std::vector<double> to_list(const Vector& vector) {
   return {vector.data(), vector.data() + vector.size()};
 }
 
+/// Where the flags are not zero.
+inline std::vector<Index> indices_of(std::span<const std::uint8_t> flags) {
+  std::vector<Index> indices;
+  for (Index i = 0; i < std::ssize(flags); ++i)
+    if (flags[i] != 0) indices.push_back(i);
+  return indices;
+}
+
 /// A matrix's entries as one vector, and back.
 inline Vector flatten(const Matrix& matrix) {
   return Eigen::Map<const Vector>(matrix.data(), matrix.size());

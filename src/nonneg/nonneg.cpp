@@ -14,7 +14,7 @@ constexpr double default_tolerance = 1e-6;
 
 /// Independent outputs near `rotation`, each with the sign that makes its mean positive.
 Matrix independent_start(const samples::Samples& samples, const Vector& mean, Matrix rotation) {
-  rotation = ica::rough_rotation(samples, rotation);
+  rotation = ica::rough_rotation(samples, Matrix::Identity(mean.size(), mean.size()), rotation);
   const Vector output_mean = rotation * mean;
   for (Index i = 0; i < mean.size(); ++i) rotation.row(i) *= output_mean(i) < 0 ? -1 : 1;
   return rotation;

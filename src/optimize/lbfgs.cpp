@@ -2,10 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <optional>
 
 namespace orthant::optimize {
 namespace {
+
+/// The last few steps and their changes of gradient.
+struct Curvature {
+  struct Pair {
+    Vector step;
+    Vector change;
+  };
+  std::deque<Pair> pairs;
+  bool rescales = true;
+};
 
 /// The two-loop recursion, around the problem's preconditioner.
 Vector search_direction(const Problem& problem, const Curvature& curvature, Vector gradient) {
@@ -15,7 +26,7 @@ Vector search_direction(const Problem& problem, const Curvature& curvature, Vect
     gradient -= weights.back() * pair->change;
   }
   Vector direction = problem.precondition(gradient);
-  if (!curvature.pairs.empty()) {
+  if (curvature.rescales && !curvature.pairs.empty()) {
     const Curvature::Pair& last = curvature.pairs.back();
     const double scale =
         last.step.dot(last.change) / last.change.dot(problem.precondition(last.change));
@@ -39,17 +50,22 @@ struct Move {
 std::optional<Move> line_search(Problem& problem, const Evaluation& here, const Vector& direction) {
   constexpr double sufficient = 1e-4;
   constexpr int most_trials = 12;
-  const double slope = here.gradient.dot(direction);
-  if (!(slope < 0)) return std::nullopt;
+  if (!(here.gradient.dot(direction) < 0)) return std::nullopt;
   double length = 1 / std::max(1.0, problem.boldness(direction));
   for (int trial = 0; trial < most_trials; ++trial) {
     Move move{length * direction, {}};
+    problem.confine(move.step);
+    const double slope = here.gradient.dot(move.step);
+    if (!(slope < 0)) {
+      length /= 4;
+      continue;
+    }
     move.there = problem.try_step(move.step);
     double change = move.there.value - here.value;
     if (std::abs(change) <= here.noise + move.there.noise)
-      change = length * (slope + move.there.gradient.dot(direction)) / 2;
-    if (change <= sufficient * length * slope) return move;
-    const double parabola_minimum = -slope * length / (2 * (change - slope * length));
+      change = (slope + move.there.gradient.dot(move.step)) / 2;
+    if (change <= sufficient * slope) return move;
+    const double parabola_minimum = -slope / (2 * (change - slope));
     length *= std::isfinite(change) ? std::clamp(parabola_minimum, 0.05, 0.5) : 0.1;
   }
   return std::nullopt;
@@ -82,10 +98,8 @@ class StallDetector {
 
 }  // namespace
 
-Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
-                 Curvature* inherited) {
-  Curvature own;
-  Curvature& curvature = inherited != nullptr ? *inherited : own;
+Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor) {
+  Curvature curvature{{}, !settings.plain_bfgs};
   StallDetector detector;
   Evaluation here = problem.try_step({});
   problem.accept();
@@ -111,7 +125,7 @@ Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
     Vector change = move->there.gradient - here.gradient;
     if (move->step.dot(change) > 1e-8 * move->step.norm() * change.norm())
       curvature.pairs.push_back({std::move(move->step), std::move(change)});
-    if (curvature.pairs.size() > memory) curvature.pairs.pop_front();
+    if (curvature.pairs.size() > memory && !settings.plain_bfgs) curvature.pairs.pop_front();
     here = std::move(move->there);
   }
 }

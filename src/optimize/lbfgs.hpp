@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <limits>
 
 #include "linalg/matrix.hpp"
@@ -30,6 +29,8 @@ class Problem {
   virtual Vector precondition(const Vector& gradient) const = 0;
   /// A step's size as a multiple of the longest that may be trusted.
   virtual double boldness(const Vector& step) const = 0;
+  /// Cuts a step back to what the problem's constraints allow.
+  virtual void confine(Vector& /*step*/) const {}
   /// The figure that is compared with the tolerance.
   virtual double distance(const Vector& step, const Vector& /*gradient*/) const {
     return step.cwiseAbs().maxCoeff();
@@ -44,19 +45,11 @@ struct Settings {
   double resolution = 0;
   /// For this search alone; the monitor holds the overall limit.
   Index max_iterations = std::numeric_limits<Index>::max();
-};
-
-/// The last few steps and their changes of gradient. A search on similar samples may inherit them.
-struct Curvature {
-  struct Pair {
-    Vector step;
-    Vector change;
-  };
-  std::deque<Pair> pairs;
+  /// Textbook BFGS: keep every step, and never rescale the first guess at the curvature.
+  bool plain_bfgs = false;
 };
 
 /// Preconditioned L-BFGS. Leaves the problem at the best point found.
-Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor,
-                 Curvature* inherited = nullptr);
+Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor);
 
 }  // namespace orthant::optimize

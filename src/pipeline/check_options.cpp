@@ -1,17 +1,96 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <orthant/error.hpp>
 
+#include "noisy/priors.hpp"
 #include "pipeline/fit.hpp"
+#include "pipeline/names.hpp"
 
 namespace orthant::pipeline {
 namespace {
+
+constexpr Index most_sources = 4096;
 
 template <class Number>
 void require_at_least(const char* option, const std::optional<Number>& value, Number least) {
   if (value && !(*value >= least && std::isfinite(*value)))
     throw InputError(fmt::format("{} {}: must be at least {}", option, *value, least));
+}
+
+void require_sound(const char* option, const std::optional<Table>& table) {
+  if (!table) return;
+  if (table->values.empty() || std::ssize(table->values) != table->rows * table->columns ||
+      !to_matrix(*table).allFinite())
+    throw InputError(fmt::format("{}: the matrix must hold finite numbers only", option));
+  if (to_matrix(*table).cwiseAbs().colwise().maxCoeff().minCoeff() == 0)
+    throw InputError(fmt::format("{}: a column is all zero; give other values", option));
+}
+
+std::vector<Optimizer> optimizers_of(Method method) {
+  using enum Optimizer;
+  if (method == Method::nonneg) return {lbfgs, gradient, pca};
+  return {lbfgs, em, adaptive_em, bfgs, vb_em};
+}
+
+void check_optimizer(const Options& options) {
+  const std::vector<Optimizer> allowed = optimizers_of(options.method);
+  if (std::count(allowed.begin(), allowed.end(), options.optimizer) == 0) {
+    std::string list;
+    for (const Optimizer other : allowed) list += (list.empty() ? "" : ", ") + to_name(other);
+    throw InputError(fmt::format("--optimizer {}: --method {} has {}; choose one of those",
+                                 to_name(options.optimizer), to_name(options.method), list));
+  }
+  if (options.step && options.optimizer != Optimizer::gradient &&
+      options.optimizer != Optimizer::pca)
+    throw InputError("--step: only --optimizer gradient and pca take a fixed step; drop it");
+}
+
+void forbid_noisy_options(const Options& options) {
+  for (const auto& [name, is_set] : {std::pair("a range for -k", options.most_sources.has_value()),
+                                     {"--prior", !options.priors.empty()},
+                                     {"--noise", options.noise.has_value()},
+                                     {"--noise-variance", options.noise_covariance.has_value()},
+                                     {"--e-step", options.e_step.has_value()},
+                                     {"--positive-mixing", options.positive_mixing},
+                                     {"--fixed-columns", options.fixed_columns.has_value()}})
+    if (is_set)
+      throw InputError(fmt::format("{} needs --method noisy; add that, or drop it", name));
+}
+
+void check_noisy_options(const Options& options) {
+  for (const std::string& text : options.priors) noisy::parse_prior(text);
+  const auto conflict = [](bool clashes, const char* message) {
+    if (clashes) throw InputError(message);
+  };
+  const bool is_range = options.most_sources.has_value();
+  conflict(is_range && !(options.sources && *options.sources <= *options.most_sources),
+           "-k: write a range from low to high, such as 2-8");
+  conflict(
+      is_range && (options.priors.size() > 1 || options.initial_mixing),
+      "a range for -k cannot go with a prior per source or a result to start from; give one count");
+  conflict(options.priors.size() > 1 && options.sources &&
+               *options.sources != std::ssize(options.priors),
+           "--prior: name one prior for all sources, or as many as -k");
+  conflict(options.standardize &&
+               (options.noise_covariance ||
+                options.noise.value_or(NoiseModel::isotropic) != NoiseModel::isotropic),
+           "--standardize: changes only learned isotropic noise; drop it");
+  conflict(
+      options.optimizer == Optimizer::adaptive_em && options.e_step == EStep::linear_response,
+      "--e-step linear-response has no likelihood for adaptive-em to test; use --optimizer em");
+  const Table noise = options.noise_covariance.value_or(Table{1, 1, {1}});
+  const NoiseModel given = noise.rows == 1      ? NoiseModel::isotropic
+                           : noise.columns == 1 ? NoiseModel::diagonal
+                                                : NoiseModel::full;
+  conflict(options.noise && *options.noise < given,
+           "--noise-variance has more entries than this --noise allows; drop --noise");
+  conflict(options.optimizer == Optimizer::vb_em &&
+               (options.noise.value_or(given) != NoiseModel::isotropic || options.positive_mixing ||
+                options.fixed_columns || is_range),
+           "--optimizer vb-em needs isotropic noise, a free mixing matrix and one count for -k, "
+           "which it prunes; use lbfgs");
 }
 
 }  // namespace
@@ -21,11 +100,24 @@ void check_options(const Options& options) {
   require_at_least("--max-iterations", options.max_iterations, Index{1});
   require_at_least("--tolerance", options.tolerance, 0.0);
   require_at_least("--step", options.step, 1e-12);
-  if (options.step && options.optimizer == Optimizer::lbfgs)
-    throw InputError(
-        "--step: lbfgs chooses its own steps; drop it, or add --optimizer gradient or pca");
-  if (options.initial_unmixing && options.init != Init::automatic)
-    throw InputError("init and initial_unmixing both name a start; set only one");
+  if (options.most_sources.value_or(options.sources.value_or(1)) > most_sources)
+    throw InputError(fmt::format("-k: at most {} sources are supported", most_sources));
+  require_sound("--init", options.initial_mixing);
+  require_sound("--truth", options.true_mixing);
+  require_sound("--fixed-columns", options.fixed_columns);
+  require_sound("--noise-variance", options.noise_covariance);
+  if (options.initial_mixing && options.init != Init::automatic)
+    throw InputError("init and initial_mixing both name a start; set only one");
+  if (options.initial_mixing && options.sources &&
+      *options.sources != options.initial_mixing->columns)
+    throw InputError(fmt::format("--init has {} sources, and -k asks for {}; make them agree",
+                                 options.initial_mixing->columns, *options.sources));
+  check_optimizer(options);
+  if (options.method == Method::noisy) {
+    check_noisy_options(options);
+  } else {
+    forbid_noisy_options(options);
+  }
 }
 
 }  // namespace orthant::pipeline

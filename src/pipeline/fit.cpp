@@ -5,11 +5,11 @@
 #include <orthant/error.hpp>
 
 #include "linalg/dense.hpp"
-#include "nonneg/nonneg.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/threads.hpp"
 #include "pipeline/journal.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/separator.hpp"
 #include "samples/survey.hpp"
 
 namespace orthant::pipeline {
@@ -18,7 +18,7 @@ namespace {
 /// Refuses what can be seen to fail before any sample is read.
 void check_against_shape(const samples::Source& source, const Options& options) {
   const Index d = source.channels();
-  if (options.sources.value_or(1) > d)
+  if (options.method != Method::noisy && options.sources.value_or(1) > d)
     throw InputError(fmt::format("{}: -k {} is above the rank: there are {} channels; lower it",
                                  source.name(), *options.sources, d));
   const auto require_channels = [&](const char* option, Index channels) {
@@ -27,7 +27,10 @@ void check_against_shape(const samples::Source& source, const Options& options) 
                                    source.name(), d, option, channels));
   };
   if (options.true_mixing) require_channels("--truth", options.true_mixing->rows);
-  if (options.initial_unmixing) require_channels("--init", options.initial_unmixing->columns);
+  if (options.initial_mixing) require_channels("--init", options.initial_mixing->rows);
+  if (options.fixed_columns) require_channels("--fixed-columns", options.fixed_columns->rows);
+  if (options.noise_covariance && options.noise_covariance->values.size() > 1)
+    require_channels("--noise-variance", options.noise_covariance->rows);
 }
 
 samples::Store allocate_store(const samples::Team& team, const samples::Source& source,
@@ -46,50 +49,38 @@ samples::Store allocate_store(const samples::Team& team, const samples::Source& 
   });
 }
 
-/// What the root knows before the search.
-struct Frame {
-  whiten::Channels channels;
-  whiten::Span span;
-  whiten::Whitening whitening;
-};
-
 Frame make_frame(const std::string& name, const samples::Survey& survey, const Options& options,
                  Journal& journal) {
   journal.notes(survey.notes);
-  Frame frame{
-      {survey.mean(), survey.deviation(), survey.moments.covariance, survey.dead_channels}, {}, {}};
+  Frame frame{name,
+              {survey.mean(), survey.deviation(), survey.moments.covariance, survey.dead_channels}};
   frame.span = whiten::find_span(frame.channels);
   const Index rank = frame.span.rank();
   if (rank == 0) throw InputError(name + ": every channel is constant; check the dataset");
-  const Index k =
-      options.sources.value_or(options.initial_unmixing ? options.initial_unmixing->rows : rank);
-  if (k > rank)
-    throw InputError(
-        fmt::format("{}: -k {} is above the data's rank; give -k {} or less", name, k, rank));
+  frame.sources =
+      options.sources.value_or(options.initial_mixing ? options.initial_mixing->columns : rank);
+  if (frame.sources > rank && options.method != Method::noisy)
+    throw InputError(fmt::format("{}: -k {} is above the data's rank; give -k {} or less", name,
+                                 frame.sources, rank));
   journal.notes(frame.span.notes);
-  if (const Index used = std::count(frame.span.used.begin(), frame.span.used.end(), 1);
-      rank < used && k == rank)
+  if (const Index used = std::ssize(indices_of(frame.span.used));
+      rank < used && frame.sources >= rank)
     journal.note(fmt::format("the {} channels span only {} dimensions", used, rank));
-  const whiten::Axes axes = whiten::principal_axes(frame.span, frame.channels, options.standardize);
-  frame.whitening = whiten::whiten(frame.span, axes, frame.channels, k);
+  frame.axes = whiten::principal_axes(frame.span, frame.channels, options.standardize);
   journal.summary().rank = rank;
-  journal.summary().eigenvalues = to_list(axes.variances);
+  journal.summary().eigenvalues = to_list(frame.axes.variances);
   return frame;
 }
 
-/// The start that the options name, for white samples; none leaves it to the method.
-std::optional<Matrix> given_start(const Options& options, const whiten::Whitening& whitening) {
-  const Index k = whitening.mean.size();
-  if (options.initial_unmixing) {
-    if (options.initial_unmixing->rows != k)
-      throw InputError(fmt::format("--init has {} sources, and -k asks for {}; make them agree",
-                                   options.initial_unmixing->rows, k));
-    return linalg::polar_factor(to_matrix(*options.initial_unmixing) * whitening.inverse);
+std::unique_ptr<Separator> make_separator(const Frame& frame, const Options& options,
+                                          Journal& journal) {
+  switch (options.method) {
+    case Method::nonneg:
+      return linear_separator(frame, options, journal);
+    case Method::noisy:
+      return noisy_separator(frame, options, journal);
   }
-  if (options.init == Init::identity) return Matrix::Identity(k, k);
-  parallel::Random random(options.seed, parallel::Random::Purpose::start);
-  if (options.init == Init::random) return linalg::random_orthogonal(k, k, random);
-  return std::nullopt;
+  throw InputError("unknown method");
 }
 
 }  // namespace
@@ -109,30 +100,32 @@ Fit fit(const samples::Team& team, const samples::Source& source, const Options&
   const samples::Survey survey = samples::survey(team, source, &fit.store);
 
   Frame frame;
+  std::unique_ptr<Separator> separator;
   const samples::Reduction reduction = comm.on_root([&] {
     frame = make_frame(source.name(), survey, options, journal);
-    return centred_reduction(survey.scaling, frame.whitening.matrix, frame.channels.mean,
+    separator = make_separator(frame, options, journal);
+    return centred_reduction(survey.scaling, separator->projection(), frame.channels.mean,
                              frame.channels.deviation);
   });
   samples::reduce_in_place(team, source, reduction, fit.store);
 
   samples::run_on_root(team, fit.store, options.seed, [&](const samples::Samples& samples) {
-    const whiten::Whitening& whitening = frame.whitening;
-    optimize::Monitor monitor = journal.monitor(samples, whitening);
-    const nonneg::Solution solution =
-        nonneg::solve(samples, whitening.mean, given_start(options, whitening), options, monitor);
-    const Matrix unmixing = arrange_sources(solution.unmixing, whitening);
-    fit.readout = samples::affine_map(unmixing, unmixing * whitening.mean);
+    optimize::Monitor monitor = journal.monitor(samples, separator->projection());
+    Separation separation = separator->separate(samples, monitor);
+    separation.model.mean = to_list(frame.channels.mean);
+    separation.model.deviation = to_list(frame.channels.deviation);
+    separation.model.channels_used = frame.span.used;
+    fit.readout = std::move(separation.readout);
 
     Summary& summary = journal.summary();
-    summary.termination = solution.outcome.termination;
+    summary.termination = separation.outcome.termination;
     summary.samples = source.share().total_samples;
     summary.invalid_samples = summary.samples - survey.valid_samples;
     summary.iterations = monitor.iterations();
-    summary.objective = solution.outcome.objective;
+    summary.objective = separation.outcome.objective;
     summary.passes = samples.passes();
     summary.seconds = journal.seconds();
-    fit.result = {assemble_model(unmixing, whitening, frame.span, frame.channels), summary};
+    fit.result = {std::move(separation.model), summary};
   });
   comm.broadcast(fit.result);
   comm.broadcast(fit.readout);

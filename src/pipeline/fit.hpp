@@ -13,7 +13,7 @@ namespace orthant::pipeline {
 struct Fit {
   Result result;
   samples::Store store;
-  kernels::AffineMap readout;
+  kernels::Readout readout;
 };
 
 /// Throws `InputError` for options that are out of range or that the method would ignore.

@@ -17,10 +17,9 @@ void Journal::notes(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) note(text);
 }
 
-optimize::Monitor Journal::monitor(const samples::Samples& samples,
-                                   const whiten::Whitening& whitening) {
+optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix& projection) {
   Matrix white_mixing;  // the paper's V A
-  if (options_.true_mixing) white_mixing = whitening.matrix * to_matrix(*options_.true_mixing);
+  if (options_.true_mixing) white_mixing = projection * to_matrix(*options_.true_mixing);
   const auto observe = [this, &samples, white_mixing](Iteration iteration,
                                                       const optimize::Monitor::Step& step) {
     iteration.passes = samples.passes();
@@ -31,12 +30,14 @@ optimize::Monitor Journal::monitor(const samples::Samples& samples,
     history["seconds"].push_back(iteration.seconds);
     if (options_.true_mixing) {
       const Matrix transfer = step.unmixing() * white_mixing;
-      history["e_mse"].push_back(2 * step.objective / static_cast<double>(transfer.rows()));
       history["e_orth"].push_back(metrics::orthogonality_error(transfer));
       history["e_perm"].push_back(metrics::permutation_error(transfer));
-      history["e_white"].push_back(metrics::orthogonality_error(white_mixing));
-      if (transfer.rows() == transfer.cols())
-        history["amari"].push_back(metrics::amari_distance(transfer));
+      history["amari"].push_back(
+          transfer.rows() == transfer.cols() ? metrics::amari_distance(transfer) : std::nan(""));
+      if (options_.method == Method::nonneg) {
+        history["e_mse"].push_back(2 * step.objective / static_cast<double>(transfer.rows()));
+        history["e_white"].push_back(metrics::orthogonality_error(white_mixing));
+      }
     }
     if (options_.on_iteration) options_.on_iteration(iteration);
   };

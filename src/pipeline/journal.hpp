@@ -6,7 +6,6 @@
 
 #include "optimize/monitor.hpp"
 #include "samples/samples.hpp"
-#include "whiten/whitening.hpp"
 
 namespace orthant::pipeline {
 
@@ -19,8 +18,9 @@ class Journal {
   double seconds() const;
   void note(const std::string& text);
   void notes(const std::vector<std::string>& texts);
-  /// A monitor that adds each step of a search on these white samples to the history.
-  optimize::Monitor monitor(const samples::Samples& samples, const whiten::Whitening& whitening);
+  /// A monitor that adds each step of a search to the history.
+  /// @param projection Takes raw samples to the stored ones.
+  optimize::Monitor monitor(const samples::Samples& samples, const Matrix& projection);
 
  private:
   const Options& options_;

@@ -2,42 +2,56 @@
 
 #include <orthant/result.hpp>
 
+#include "linalg/matrix.hpp"
 #include "samples/output.hpp"
 #include "samples/reduction.hpp"
-#include "whiten/whitening.hpp"
 
 namespace orthant::pipeline {
-
-/// Scales the rows of an unmixing matrix for white samples to unit-variance outputs, and orders
-/// them by the variance that they explain.
-Matrix arrange_sources(const Matrix& unmixing, const whiten::Whitening& whitening);
-
-/// The model in the data's units.
-Model assemble_model(const Matrix& unmixing, const whiten::Whitening& whitening,
-                     const whiten::Span& span, const whiten::Channels& channels);
 
 /// The reduction of scaled samples to z = matrix (x - mean).
 samples::Reduction centred_reduction(kernels::Scaling scaling, const Matrix& matrix,
                                      const Vector& mean, const Vector& deviation);
 
-/// Sends a model's sources for this rank's share of `source` to `sink`. Local.
-void apply_model(int threads, const Model& model, const samples::Source& source,
-                 Precision precision, const samples::Sink& sink);
+/// How a model turns raw samples into sources.
+struct Application {
+  samples::Reduction reduction;
+  kernels::Readout readout;
+
+  friend void fields(auto& archive, Application& application) {
+    archive(application.reduction, application.readout);
+  }
+};
+
+/// Throws `InputError` if `source` has other channels than the model.
+Application prepare_application(const Model& model, const samples::Source& source);
+
+/// The mean log-likelihood of a source's valid samples under a noisy model. Collective.
+double log_likelihood(const samples::Team& team, const Model& model, const samples::Source& source,
+                      Precision precision);
 
 }  // namespace orthant::pipeline
 
 namespace orthant {
 
+void fields(auto& archive, SourcePrior& prior) {
+  archive(prior.name, prior.weights, prior.means, prior.variances, prior.scale, prior.precision);
+}
+
+void fields(auto& archive, NoisyModel& noisy) {
+  archive(noisy.noise_covariance, noisy.priors, noisy.e_step);
+}
+
 void fields(auto& archive, Model& model) {
   archive(model.mixing, model.unmixing, model.whitening, model.offset, model.mean, model.deviation,
-          model.channels_used);
+          model.channels_used, model.noisy);
 }
 
 void fields(auto& archive, Result& result) {
   Summary& summary = result.summary;
   archive(result.model, summary.termination, summary.samples, summary.invalid_samples, summary.rank,
           summary.iterations, summary.objective, summary.passes, summary.seconds,
-          summary.eigenvalues, summary.notes, summary.history);
+          summary.eigenvalues, summary.notes, summary.figures, summary.choices, summary.selection,
+          summary.history);
 }
 
 }  // namespace orthant

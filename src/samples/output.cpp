@@ -19,14 +19,14 @@ void scatter(const T* kept, const Placement& placement, Index samples, Index wid
 
 template <class T>
 void emit_blocks(int threads, const Share& share, Index sample_bytes,
-                 const kernels::AffineMap& readout, const FetchBlock& fetch, const Sink& sink) {
+                 const kernels::Readout& readout, const FetchBlock& fetch, const Sink& sink) {
   struct Worker {
     kernels::Emitter emitter;
     kernels::Buffer run_rows;
     kernels::Buffer kept_rows;
   };
   constexpr Precision precision = kernels::precision_of<T>;
-  const Index width = readout.outputs();
+  const Index width = kernels::output_count(readout);
   PerThread<Worker> workers(threads, [&] {
     return Worker{kernels::make_emitter(readout, precision), {}, {}};
   });
@@ -52,7 +52,7 @@ void emit_blocks(int threads, const Share& share, Index sample_bytes,
 
 }  // namespace
 
-void emit(int threads, const Store& store, const kernels::AffineMap& readout, const Sink& sink) {
+void emit(int threads, const Store& store, const kernels::Readout& readout, const Sink& sink) {
   const FetchBlock fetch = [&](int /*thread*/, Run /*run*/, Index index) {
     return std::pair(store.block(index), store.placement(index));
   };
@@ -62,15 +62,10 @@ void emit(int threads, const Store& store, const kernels::AffineMap& readout, co
 }
 
 void emit(int threads, const Source& source, const Reduction& reduction, Precision precision,
-          const kernels::AffineMap& readout, const Sink& sink) {
+          const kernels::Readout& readout, const Sink& sink) {
   PerThread<Reducer> reducers(threads, [&] { return Reducer(source, reduction, precision); });
-  std::vector<kernels::Buffer> rooms(threads);
   const FetchBlock fetch = [&](int thread, Run run, Index index) {
-    kernels::Block block = rooms[thread].reserve_block(precision, reduction.map.outputs(),
-                                                       source.share().length(index));
-    Placement placement = reducers[thread].reduce(run, index, block);
-    block.samples = placement.kept;
-    return std::pair(block, std::move(placement));
+    return reducers[thread].reduce(run, index);
   };
   kernels::with_type(precision, [&]<class T>(T) {
     emit_blocks<T>(threads, source.share(), source.channels() * Index{sizeof(T)}, readout, fetch,

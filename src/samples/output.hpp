@@ -12,10 +12,10 @@ namespace orthant::samples {
 using Sink = std::function<void(Index first, const kernels::Rows& outputs)>;
 
 /// Sends `readout` of this rank's stored samples to `sink`. Local.
-void emit(int threads, const Store& store, const kernels::AffineMap& readout, const Sink& sink);
+void emit(int threads, const Store& store, const kernels::Readout& readout, const Sink& sink);
 
 /// The same, straight from raw samples, holding only a few blocks at a time. Local.
 void emit(int threads, const Source& source, const Reduction& reduction, Precision precision,
-          const kernels::AffineMap& readout, const Sink& sink);
+          const kernels::Readout& readout, const Sink& sink);
 
 }  // namespace orthant::samples

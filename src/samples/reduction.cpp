@@ -1,7 +1,9 @@
 #include "samples/reduction.hpp"
 
 #include <cmath>
+#include <cstring>
 
+#include "kernels/kernel.hpp"
 #include "samples/pass.hpp"
 
 namespace orthant::samples {
@@ -21,14 +23,16 @@ Reduction::Reduction(kernels::Scaling channel_scaling, kernels::AffineMap scaled
 
 Reducer::Reducer(const Source& source, const Reduction& reduction, Precision precision)
     : reduction_(reduction),
+      precision_(precision),
       reader_(source, reduction.scaling),
       ingester_(reduction.scaling),
       mapper_(kernels::make_mapper(reduction.map, precision)) {}
 
-Placement Reducer::reduce(Run run, Index block, kernels::Block room) {
+std::pair<kernels::Block, Placement> Reducer::reduce(Run run, Index block) {
   if (block == run.first_block) reader_.load(run);
   CleanBlock clean = reader_.block(block);
-  room.rows = reduction_.map.outputs();
+  const kernels::Block room =
+      reduced_.reserve_block(precision_, reduction_.map.outputs(), clean.rows.samples);
   if (reduction_.needs_float64) {
     ingester_.ingest_mapped(clean.rows, reduction_.map, room);
   } else {
@@ -37,7 +41,19 @@ Placement Reducer::reduce(Run run, Index block, kernels::Block room) {
     ingester_.ingest(clean.rows, scaled);
     mapper_(scaled, room);
   }
-  return std::move(clean.placement);
+  return {room, std::move(clean.placement)};
+}
+
+std::vector<double> sum_source(const Team& team, const Source& source, const Reduction& reduction,
+                               Precision precision, const kernels::Request& request) {
+  PerThread<Reducer> reducers(team.threads, [&] { return Reducer(source, reduction, precision); });
+  PerThread<kernels::Kernel> kernel(team.threads,
+                                    [&] { return kernels::tuned_kernel(request, precision); });
+  return sum_blocks(team, source.share(), source.channels() * kernels::bytes_per_value(precision),
+                    kernels::sum_count(request),
+                    [&](int thread, Run run, Index block, std::span<double> sums) {
+                      kernel[thread](reducers[thread].reduce(run, block).first, sums);
+                    });
 }
 
 void reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
@@ -53,7 +69,8 @@ void reduce_in_place(const Team& team, const Source& source, const Reduction& re
         kernels::Block reduced = cache.block(index);
         reduced.rows = reduction.map.outputs();
         if (read_again) {
-          cache.place(index, reducers[thread].reduce(run, index, reduced));
+          const auto [block, placement] = reducers[thread].reduce(run, index);
+          std::memcpy(cache.place(index, placement).data, block.data, block.bytes());
         } else {
           mappers[thread](cache.block(index), reduced);
         }

@@ -30,17 +30,22 @@ class Reducer {
  public:
   Reducer(const Source& source, const Reduction& reduction, Precision precision);
 
-  /// Writes a block of `run` to `room`, which has space for all its samples. A run's blocks must
-  /// come in order.
-  Placement reduce(Run run, Index block, kernels::Block room);
+  /// A block of `run`, whose blocks must come in order; valid until the next call.
+  std::pair<kernels::Block, Placement> reduce(Run run, Index block);
 
  private:
   const Reduction& reduction_;
+  Precision precision_;
   Reader reader_;
   kernels::Ingester ingester_;
   kernels::Mapper mapper_;
   kernels::Buffer scaled_;
+  kernels::Buffer reduced_;
 };
+
+/// A pass straight from raw samples. Collective.
+std::vector<double> sum_source(const Team& team, const Source& source, const Reduction& reduction,
+                               Precision precision, const kernels::Request& request);
 
 /// Turns the scaled samples that a survey cached into reduced ones, where they lie. Collective.
 void reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,

@@ -163,4 +163,10 @@ Survey survey(const Team& team, const Source& source, Store* cache) {
   return result;
 }
 
+Survey survey_with(const Team& team, const Source& source, kernels::Scaling scaling) {
+  Survey result{std::move(scaling)};
+  read_moments(team, source, nullptr, result);
+  return result;
+}
+
 }  // namespace orthant::samples

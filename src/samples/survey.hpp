@@ -30,4 +30,7 @@ struct Survey {
 /// dead. Keeps the scaled samples in `cache`, if given. Collective.
 Survey survey(const Team& team, const Source& source, Store* cache);
 
+/// One read under a given scaling. Collective.
+Survey survey_with(const Team& team, const Source& source, kernels::Scaling scaling);
+
 }  // namespace orthant::samples

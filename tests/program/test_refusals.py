@@ -60,7 +60,7 @@ def test_common_mistakes(arguments, words, ranks):
         ("x.h5 --optimizer newton", "newton"),
         ("x.h5 --tolerance nan", "--tolerance"),
         ("x.h5 --threads 0", "--threads"),
-        ("x.h5 --init odd.h5", "not a result"),
+        ("x.h5 --init odd.h5", "odd.h5:/mixing: no such dataset"),
         ("x.h5 --truth odd.h5", "/truth/mixing"),
     ],
 )

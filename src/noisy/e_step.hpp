@@ -1,0 +1,53 @@
+#pragma once
+
+#include <numbers>
+#include <vector>
+
+#include "kernels/requests.hpp"
+#include "noisy/priors.hpp"
+#include "samples/averages.hpp"
+
+/// The E-step, which all optimisers share. It works where the noise is white: u = A s + N(0, I).
+namespace orthant::noisy {
+
+constexpr double two_pi = 2 * std::numbers::pi;
+
+/// How the posterior is approximated.
+struct Approximation {
+  EStep kind = EStep::shared_ep;
+  /// Lambda: each prior's Gaussian stand-in. Only shared EP's answer depends on it.
+  Vector precisions;
+  double tolerance = 1e-3;
+};
+
+/// The posterior for stored samples z, where u = to_white z + bias.
+kernels::Posterior make_posterior(const Matrix& mixing, const std::vector<Prior>& priors,
+                                  const Approximation& approximation,
+                                  const kernels::AffineMap& to_white);
+
+/// Averages over the samples, with m the posterior mean and r = u - A m.
+struct Expectations {
+  double log_likelihood = 0;
+  /// The size of the terms that cancel in it.
+  double magnitude = 0;
+  Matrix means;             ///< <m m'>
+  Matrix covariance;        ///< The mean posterior covariance.
+  Matrix residual_by_mean;  ///< <r m'>
+  Matrix residuals;         ///< <r r'>
+  Vector squared_slopes;    ///< <(g_i m_i)^2>, for g = A'r
+  Vector log_z;             ///< Shared EP only: each source's <log Z_i>.
+  /// Shared EP only: the Lambda that would match the variances, and Lambda times the cavity's.
+  Vector matching_precisions;
+  Vector site_strengths;
+  double unconverged = 0;
+  /// Per learned prior, the mean of its parameters' scores and of their outer product.
+  std::vector<Vector> prior_scores;
+  std::vector<Matrix> prior_information;
+};
+
+/// @param second_moment <u u'> over the samples that `averages` were taken on.
+Expectations read_expectations(samples::Averages averages, const kernels::Posterior& posterior,
+                               const Matrix& mixing, const kernels::AffineMap& to_white,
+                               const Matrix& second_moment);
+
+}  // namespace orthant::noisy

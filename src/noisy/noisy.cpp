@@ -1,0 +1,231 @@
+#include "noisy/noisy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ica/fastica.hpp"
+#include "linalg/dense.hpp"
+#include "noisy/start.hpp"
+
+namespace orthant::noisy {
+namespace {
+
+/// Larger stand-ins would cost float32 digits; they arise only where the choice does not matter,
+/// or where shared EP fails anyway.
+constexpr double largest_precision = 30;
+
+template <class Predicate>
+bool any_prior(const std::vector<Prior>& priors, const Predicate& predicate) {
+  return std::any_of(priors.begin(), priors.end(), predicate);
+}
+
+/// Fixes the learned priors, at unit variance; the columns take over their scale.
+void freeze_priors(Parameters& parameters) {
+  for (Index i = 0; i < parameters.mixing.cols(); ++i) {
+    if (!is_learned(parameters.priors[i])) continue;
+    auto& mixture = std::get<kernels::MixturePrior>(parameters.priors[i]);
+    const double deviation = shape_of(mixture).deviation;
+    rescale(mixture, 1 / deviation);
+    mixture.learned = false;
+    parameters.mixing.col(i) *= deviation;
+    parameters.approximation.precisions(i) *= deviation * deviation;
+  }
+}
+
+class Search {
+ public:
+  Search(const Observations& all, const Task& task, const Options& options,
+         optimize::Monitor& monitor)
+      : all_(all),
+        task_(task),
+        options_(options),
+        monitor_(monitor),
+        k_(std::ssize(task.priors)),
+        unknowns_{true, !task.known_noise, task.constraints},
+        // By default, a hundredth of a nat over all samples.
+        tolerance_(options.tolerance.value_or(std::clamp(0.01 / count(all), 1e-10, 1e-7))),
+        random_(options.seed, parallel::Random::Purpose::start) {}
+
+  Estimate run() {
+    begin();
+    if (options_.optimizer == Optimizer::lbfgs) {
+      climb();
+    } else {
+      follow_slides();
+    }
+    freeze_priors(estimate_.parameters);
+    return estimate_;
+  }
+
+ private:
+  static double count(const Observations& observations) {
+    return static_cast<double>(observations.samples.count());
+  }
+  Parameters& parameters() { return estimate_.parameters; }
+
+  /// A gap that is small beside what these samples' own noise leaves: half a nat per unknown.
+  double rough_tolerance(const Observations& on) const {
+    return std::max(tolerance_, 0.01 * static_cast<double>(k_ * k_) / count(on));
+  }
+
+  void descend(const Observations& on, const Unknowns& unknowns, const std::string& what,
+               const optimize::Settings& settings) {
+    monitor_.begin_stage(what + ", " + on.samples.description());
+    Likelihood problem(on, parameters(), unknowns);
+    const optimize::Outcome outcome = minimize(problem, settings, monitor_);
+    estimate_ = {problem.parameters(), problem.expectations(), outcome};
+  }
+
+  /// Matches shared EP's precisions to the last pass, and returns their largest relative change.
+  /// They must not change during a search, as the objective depends on them.
+  double retune() {
+    Approximation& approximation = parameters().approximation;
+    if (approximation.kind != EStep::shared_ep) return 0;
+    const Vector matched =
+        estimate_.expected.matching_precisions.cwiseMax(0.1).cwiseMin(largest_precision);
+    const double change =
+        (matched.array() / approximation.precisions.array()).log().abs().maxCoeff();
+    approximation.precisions = matched;
+    return change;
+  }
+
+  void calibrate(const Observations& on) {
+    for (int round = 0; round < 5 && parameters().approximation.kind == EStep::shared_ep; ++round) {
+      Likelihood problem(on, parameters(), {false, false, {}});
+      problem.try_step({});
+      problem.accept();
+      estimate_.expected = problem.expectations();
+      if (retune() < 0.1) break;
+    }
+  }
+
+  /// One precision cannot serve a source that some samples pin down and others do not.
+  void check_shared_ep() {
+    if (options_.e_step || parameters().approximation.kind != EStep::shared_ep) return;
+    const Expectations& expected = estimate_.expected;
+    const bool is_pinned = (expected.matching_precisions.array() > largest_precision &&
+                            expected.site_strengths.array() > 2)
+                               .any();
+    if (!is_pinned && expected.unconverged < 0.02) return;
+    parameters().approximation = {EStep::per_sample_ep, Vector::Ones(k_)};
+    monitor_.note("shared-precision EP does not suit these sources; using per-sample EP");
+  }
+
+  void guess(const Noise& noise, const Observations& few) {
+    const bool any_binary = any_prior(task_.priors, [](const Prior& prior) {
+      return std::holds_alternative<kernels::BinaryPrior>(prior);
+    });
+    const bool all_gaussian = std::all_of(task_.priors.begin(), task_.priors.end(), is_gaussian);
+    const EStep kind =
+        options_.e_step.value_or(any_binary ? EStep::per_sample_ep : EStep::shared_ep);
+    parameters() = {task_.start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
+    if (task_.start) {
+      parameters().mixing = task_.constraints.nearest(*task_.start);
+    } else {
+      parameters().mixing = guess_mixing(all_, noise, k_, options_.init, all_gaussian, random_);
+      parameters().mixing = assign_columns(all_, parameters(), task_.constraints);
+    }
+    calibrate(few);
+    if (!any_prior(task_.priors, is_learned)) return;
+    // A prior of the wrong kind would turn A away from the sources, so shape the priors first.
+    descend(few, {false, false, {}}, "priors", {1e-3 * static_cast<double>(k_), 0, 15});
+    retune();
+  }
+
+  void begin() {
+    const Noise noise = task_.known_noise ? Noise(task_.noise_model, *task_.known_noise, 0)
+                                          : guess_noise(all_, task_.noise_model, k_);
+    const Observations few = all_.on(all_.samples.subset(2000));
+    guess(noise, few);
+    if (k_ <= all_.mean.size() || task_.start || options_.optimizer != Optimizer::lbfgs) return;
+    // With more sources than channels the start is random, so try several.
+    std::optional<Estimate> best;
+    for (int attempt = 0; attempt < 6; ++attempt) {
+      if (attempt > 0) guess(noise, few);
+      descend(few, unknowns_, fmt::format("start {}", attempt + 1), {rough_tolerance(few), 0, 40});
+      if (!best || estimate_.outcome.objective < best->outcome.objective) best = estimate_;
+    }
+    estimate_ = *best;
+    check_shared_ep();
+    retune();
+  }
+
+  /// At low noise a hard edge leaves a narrow valley. Lowering the noise by stages follows it.
+  void anneal(const Observations& on, double& level) {
+    const Noise wanted = parameters().noise;
+    const Matrix& mixing = parameters().mixing;
+    const double signal = mixing.squaredNorm() / static_cast<double>(k_);
+    // An edge must hold several samples per unknown, or these samples cannot place it.
+    const double finest = std::pow(8 * static_cast<double>(k_) / count(on), 2);
+    const double least = wanted.covariance().diagonal().minCoeff() / signal;
+    for (; level > 3 * std::max(least, finest); level /= 10) {
+      parameters().noise = wanted.raised_to(level * signal);
+      retune();
+      descend(on, {true, false, task_.constraints}, fmt::format("noise raised to {:.0e}", level),
+              {10 * rough_tolerance(on), 0, 20});
+    }
+    parameters().noise = wanted;
+  }
+
+  void climb() {
+    const bool anneals = any_prior(task_.priors, has_hard_edge);
+    double level = 1e-2;
+    const auto approach = [&](const Observations& on) {
+      if (anneals) anneal(on, level);
+      descend(on, unknowns_, "likelihood", {rough_tolerance(on), 0, 50});
+      check_shared_ep();
+      retune();
+    };
+    bool approached = false;
+    all_.samples.climb(ica::start_samples(k_), [&](const samples::Samples& rung) {
+      if (!rung.is_all() || !approached) approach(all_.on(rung));
+      approached = true;
+    });
+    freeze_priors(parameters());
+    if (anneals) anneal(all_, level);
+    descend(all_, unknowns_, "likelihood", {tolerance_, 1e-13});
+  }
+
+  void follow_slides() {
+    // From a poor start shared EP's precisions drift, so search again once they are retuned.
+    for (int round = 0; round < 3; ++round) {
+      const Parameters start = parameters();
+      monitor_.begin_stage("likelihood, all samples");
+      if (options_.optimizer == Optimizer::bfgs) {
+        estimate_ = easy_gradient(all_, start, unknowns_, tolerance_, monitor_);
+      } else if (options_.optimizer == Optimizer::vb_em) {
+        estimate_ = variational_em(all_, start, unknowns_, tolerance_, monitor_);
+      } else {
+        const bool overrelax = options_.optimizer == Optimizer::adaptive_em;
+        estimate_ =
+            expectation_maximization(all_, start, unknowns_, overrelax, tolerance_, monitor_);
+      }
+      const Approximation used = parameters().approximation;
+      if (estimate_.outcome.termination == Termination::converged && round < 2 && retune() > 0.7)
+        continue;
+      parameters().approximation = used;
+      break;
+    }
+  }
+
+  const Observations& all_;
+  const Task& task_;
+  const Options& options_;
+  optimize::Monitor& monitor_;
+  Index k_;
+  Unknowns unknowns_;
+  double tolerance_;
+  parallel::Random random_;
+  Estimate estimate_;
+};
+
+}  // namespace
+
+Estimate solve(const Observations& observations, const Task& task, const Options& options,
+               optimize::Monitor& monitor) {
+  return Search(observations, task, options, monitor).run();
+}
+
+}  // namespace orthant::noisy

@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "linalg/dense.hpp"
+#include "noisy/identifiability.hpp"
+#include "pipeline/noisy_space.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+std::vector<noisy::Prior> priors_of(const Options& options, Index k) {
+  std::vector<noisy::Prior> priors;
+  for (Index i = 0; i < k; ++i)
+    priors.push_back(noisy::parse_prior(
+        options.priors.empty() ? "mixture" : options.priors[i % options.priors.size()]));
+  return priors;
+}
+
+/// Priors with a mean of their own fix where zero is, so the data keeps its mean.
+bool is_centred(const std::vector<noisy::Prior>& priors) {
+  return std::all_of(priors.begin(), priors.end(), [](const noisy::Prior& prior) {
+    return std::abs(noisy::prior_mean(prior)) < 1e-9;
+  });
+}
+
+class NoisySeparator : public Separator {
+ public:
+  NoisySeparator(const Frame& frame, const Options& options, Journal& journal)
+      : options_(options),
+        journal_(journal),
+        fewest_(options.priors.size() > 1 ? std::ssize(options.priors) : frame.sources),
+        most_(options.most_sources.value_or(fewest_)),
+        space_(frame, options, most_, is_centred(priors_of(options, most_))) {
+    for (const Index k : {fewest_, most_})
+      noisy::require_identifiable(space_.task(priors_of(options, k)), space_.dimensions());
+  }
+
+  const Matrix& projection() const override { return space_.projection(); }
+
+  Separation separate(const samples::Samples& samples, optimize::Monitor& monitor) override {
+    const noisy::Observations observations = space_.observations(samples);
+    Candidate best = choose(observations, monitor);
+    noisy::Parameters& parameters = best.estimate.parameters;
+    const auto doubt = noisy::doubt_about_noise(best.task, observations, best.estimate);
+    if (doubt)
+      journal_.note(*doubt + ": /noise_covariance is what the fit assumed, not an estimate");
+    if (const Index count = noisy::settle_gaussian_columns(best.task, parameters); count > 1)
+      journal_.note(fmt::format(
+          "the {} Gaussian sources are determined only up to a rotation among themselves", count));
+    if (best.estimate.expected.unconverged > 0.01)
+      journal_.note(fmt::format("the E-step did not settle on {:.1f}% of the samples",
+                                100 * best.estimate.expected.unconverged));
+    arrange(best.task, parameters);
+
+    Separation separation = assemble(observations, parameters);
+    separation.outcome = best.estimate.outcome;
+    const Matrix noise = to_matrix(separation.model.noisy->noise_covariance);
+    std::map<std::string, double>& figures = journal_.summary().figures;
+    figures["log_likelihood"] = space_.log_likelihood(best.estimate);
+    figures["bic"] = best.bic;
+    figures["noise_variance"] = noise.cols() == 1 ? noise.mean() : noise.diagonal().mean();
+    figures["noise_is_estimated"] = best.task.known_noise || doubt ? 0 : 1;
+    return separation;
+  }
+
+ private:
+  struct Candidate {
+    noisy::Task task;
+    noisy::Estimate estimate;
+    double bic = 0;
+  };
+
+  Candidate choose(const noisy::Observations& observations, optimize::Monitor& monitor) const {
+    const auto count = static_cast<double>(observations.samples.count());
+    std::optional<Candidate> best;
+    for (Index k = fewest_; k <= most_; ++k) {
+      Candidate candidate{space_.task(priors_of(options_, k))};
+      candidate.estimate = noisy::solve(observations, candidate.task, options_, monitor);
+      const double log_likelihood = space_.log_likelihood(candidate.estimate);
+      const Index found = candidate.estimate.parameters.mixing.cols();
+      candidate.bic =
+          noisy::count_parameters(candidate.task, found, space_.dimensions()) * std::log(count) -
+          2 * count * log_likelihood;
+      if (options_.most_sources) {
+        auto& selection = journal_.summary().selection;
+        selection["sources"].push_back(static_cast<double>(k));
+        selection["log_likelihood"].push_back(log_likelihood);
+        selection["bic"].push_back(candidate.bic);
+      }
+      if (!best || candidate.bic < best->bic) best = std::move(candidate);
+    }
+    if (options_.most_sources)
+      journal_.note(fmt::format("BIC chooses {} sources from {} to {}", best->task.priors.size(),
+                                fewest_, most_));
+    return *best;
+  }
+
+  /// Signs the sources whose sign is free, and orders those whose place the user did not set.
+  void arrange(const noisy::Task& task, noisy::Parameters& parameters) const {
+    const Index k = parameters.mixing.cols();
+    const Index known = task.constraints.known_directions.cols();
+    const Matrix mixing = space_.mixing(parameters.mixing);
+    for (Index i = known; i < k && !task.constraints.positive; ++i) {
+      auto* mixture = std::get_if<kernels::MixturePrior>(&parameters.priors[i]);
+      if (!noisy::is_symmetric(parameters.priors[i]) && !noisy::is_learned(task.priors[i]))
+        continue;
+      const double sign = conventional_sign(
+          mixing.col(i), mixture != nullptr ? noisy::shape_of(*mixture).skewness : 0);
+      parameters.mixing.col(i) *= sign;
+      if (mixture != nullptr) noisy::rescale(*mixture, sign);
+    }
+    if (options_.priors.size() > 1) return;
+    const noisy::Parameters unsorted = parameters;
+    const std::vector<Index> order = order_by_variance(mixing.rightCols(k - known));
+    for (Index i = known; i < k; ++i) {
+      const Index from = known + order[i - known];
+      parameters.mixing.col(i) = unsorted.mixing.col(from);
+      parameters.priors[i] = unsorted.priors[from];
+      parameters.approximation.precisions(i) = unsorted.approximation.precisions(from);
+    }
+  }
+
+  Separation assemble(const noisy::Observations& observations,
+                      const noisy::Parameters& parameters) const {
+    const Index k = parameters.mixing.cols();
+    const Matrix known = options_.fixed_columns ? to_matrix(*options_.fixed_columns) : Matrix();
+    NoisyModel model{space_.noise_covariance(parameters.noise), {}, parameters.approximation.kind};
+    Vector scales(k);
+    Vector means(k);
+    for (Index i = 0; i < k; ++i) {
+      SourcePrior& prior = model.priors.emplace_back(noisy::describe_prior(parameters.priors[i]));
+      // A known column keeps its length, and a 0/1 source its values.
+      if (prior.name == "binary01") prior.scale = 0.5;
+      if (i < known.cols())
+        prior.scale = parameters.mixing.col(i).norm() / (projection() * known.col(i)).norm();
+      prior.precision = parameters.approximation.precisions(i);
+      scales(i) = prior.scale;
+      means(i) = noisy::prior_mean(parameters.priors[i]);
+    }
+    Matrix mixing = space_.mixing(parameters.mixing) * scales.cwiseInverse().asDiagonal();
+    if (known.cols() > 0) mixing.leftCols(known.cols()) = known;
+
+    // The best linear estimate: <s u'> <u u'>^-1 under the model.
+    const Matrix u_s = parameters.mixing * (Matrix::Identity(k, k) + means * means.transpose());
+    const Matrix u_u = u_s * parameters.mixing.transpose() + parameters.noise.covariance();
+    const Matrix unmixing = scales.asDiagonal() * linalg::solve(u_u, u_s).transpose();
+    const Matrix& to_white = parameters.noise.inverse_root();
+    kernels::Posterior posterior = noisy::make_posterior(
+        to_white * parameters.mixing, parameters.priors, parameters.approximation,
+        samples::affine_map(to_white, to_white * observations.mean));
+    return {{.mixing = to_table(mixing),
+             .unmixing = to_table(unmixing * projection()),
+             .offset = to_list(space_.offset()),
+             .noisy = std::move(model)},
+            kernels::PosteriorMoments{std::move(posterior), to_list(scales)}};
+  }
+
+  const Options& options_;
+  Journal& journal_;
+  Index fewest_;
+  Index most_;
+  NoisySpace space_;
+};
+
+}  // namespace
+
+std::unique_ptr<Separator> noisy_separator(const Frame& frame, const Options& options,
+                                           Journal& journal) {
+  return std::make_unique<NoisySeparator>(frame, options, journal);
+}
+
+}  // namespace orthant::pipeline

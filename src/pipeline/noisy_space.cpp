@@ -1,0 +1,129 @@
+#include "pipeline/noisy_space.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+#include <orthant/error.hpp>
+
+#include "linalg/dense.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+NoiseModel noise_model_of(const Options& options) {
+  const std::optional<Table>& known = options.noise_covariance;
+  if (!known) return options.noise.value_or(NoiseModel::isotropic);
+  if (known->rows == 1) return NoiseModel::isotropic;
+  return known->columns == 1 ? NoiseModel::diagonal : NoiseModel::full;
+}
+
+}  // namespace
+
+NoisySpace::NoisySpace(const Frame& frame, const Options& options, Index most_sources, bool centred)
+    : frame_(frame),
+      options_(options),
+      noise_model_(noise_model_of(options)),
+      used_(indices_of(frame.span.used)),
+      units_(frame.channels.deviation),
+      offset_(frame.channels.mean) {
+  const Index d = offset_.size();
+  const Index used = std::ssize(used_);
+  const bool is_isotropic = noise_model_ == NoiseModel::isotropic;
+  if (is_isotropic && !options.standardize)
+    units_.setConstant(units_(used_).stableNorm() / std::sqrt(static_cast<double>(used)));
+  // A constant channel's value stays in the offset.
+  if (!centred)
+    for (Index j = 0; j < d; ++j)
+      if (!frame.span.dewhitening.row(j).isZero(0)) offset_(j) = 0;
+
+  const Vector inverse_units = units_(used_).cwiseInverse();
+  const Vector spread = frame.channels.covariance.diagonal()(used_).cwiseSqrt();
+  const Vector scale =
+      frame.channels.deviation(used_).cwiseProduct(inverse_units).cwiseQuotient(spread);
+  const Vector mean = (frame.channels.mean - offset_)(used_).cwiseProduct(inverse_units);
+  second_moment_ =
+      scale.asDiagonal() * frame.channels.covariance(used_, used_) * scale.asDiagonal();
+  second_moment_ += mean * mean.transpose();
+
+  Matrix basis = Matrix::Identity(used, used);
+  if (is_isotropic && !options.positive_mixing && !options.fixed_columns) {
+    // Directions in which the data does not vary at all say nothing of a learned noise.
+    const linalg::Eigensystem eigen = linalg::eigensystem(second_moment_);
+    const Index varying = options.noise_covariance ? used : frame.span.rank();
+    const Index kept = std::min(varying, std::max<Index>(4 * most_sources, 32));
+    unseen_ = varying - kept;
+    unseen_variance_ = eigen.values.segment(kept, unseen_).sum();
+    if (kept < used) {
+      basis = eigen.vectors.leftCols(kept);
+      second_moment_ = eigen.values.head(kept).asDiagonal();
+    }
+  }
+  projection_.setZero(basis.cols(), d);
+  projection_(Eigen::indexing::all, used_) = basis.transpose() * inverse_units.asDiagonal();
+  inverse_.setZero(d, basis.cols());
+  inverse_(used_, Eigen::indexing::all) = units_(used_).asDiagonal() * basis;
+  // A repeated channel follows its twin.
+  for (Index j = 0; j < d; ++j)
+    if (frame.span.used[j] == 0)
+      inverse_.row(j) = (frame.span.dewhitening.row(j) * frame.span.whitening * inverse_).eval();
+}
+
+noisy::Observations NoisySpace::observations(const samples::Samples& samples) const {
+  return {samples, projection_ * (frame_.channels.mean - offset_), second_moment_, unseen_,
+          unseen_variance_};
+}
+
+std::optional<Matrix> NoisySpace::known_noise() const {
+  if (!options_.noise_covariance) return std::nullopt;
+  Matrix given = to_matrix(*options_.noise_covariance);
+  if (given.size() == 1) given = Vector::Constant(offset_.size(), given(0, 0)).eval();
+  if (given.cols() == 1) given = Matrix(given.col(0).asDiagonal());
+  if (given.rows() != given.cols() || !given.isApprox(given.transpose(), 1e-6))
+    throw InputError("--noise-variance: a covariance matrix must be square and symmetric");
+  const Matrix half = projection_ * given;
+  Matrix noise = half * projection_.transpose();
+  // The stored samples' own rounding is not far below this.
+  if (!(linalg::eigensystem(noise).values.minCoeff() > 1e-12 * second_moment_.trace()))
+    throw InputError(
+        "--noise-variance: must be positive, and above 1e-12 of the data's variance; for data "
+        "without noise, use another --method");
+  return noise;
+}
+
+noisy::Task NoisySpace::task(std::vector<noisy::Prior> priors) const {
+  noisy::Task task{std::move(priors), noise_model_, known_noise(), std::nullopt, {}};
+  if (options_.initial_mixing) task.start = projection_ * to_matrix(*options_.initial_mixing);
+  task.constraints.positive = options_.positive_mixing;
+  if (!options_.fixed_columns) return task;
+  const Matrix known = projection_ * to_matrix(*options_.fixed_columns);
+  if (known.cols() > std::ssize(task.priors))
+    throw InputError(
+        fmt::format("--fixed-columns has {} columns; raise -k to at least that", known.cols()));
+  if (known.colwise().norm().minCoeff() == 0)
+    throw InputError("--fixed-columns: a column is zero on every used channel; remove it");
+  task.constraints.known_directions = known.colwise().normalized();
+  return task;
+}
+
+Matrix NoisySpace::mixing(const Matrix& fitted) const { return inverse_ * fitted; }
+
+Table NoisySpace::noise_covariance(const noisy::Noise& noise) const {
+  if (noise_model_ == NoiseModel::full) {
+    const Matrix half = inverse_ * noise.covariance();
+    return to_table(half * inverse_.transpose());
+  }
+  Vector variances = Vector::Zero(offset_.size());
+  for (Index i = 0; i < std::ssize(used_); ++i) {
+    const Index own = noise_model_ == NoiseModel::isotropic ? 0 : i;
+    variances(used_[i]) = noise.covariance()(own, own) * units_(used_[i]) * units_(used_[i]);
+  }
+  return to_table(variances);
+}
+
+double NoisySpace::log_likelihood(const noisy::Estimate& estimate) const {
+  const auto flat = static_cast<double>(std::ssize(used_) - dimensions());
+  return -estimate.outcome.objective - units_(used_).array().log().sum() -
+         flat / 2 * std::log(2 * std::numbers::pi * estimate.parameters.noise.covariance()(0, 0));
+}
+
+}  // namespace orthant::pipeline

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "noisy/noisy.hpp"
+#include "pipeline/separator.hpp"
+
+namespace orthant::pipeline {
+
+/// The coordinates u = projection (x - offset) that the noisy model is fitted in, with values near
+/// one. Under isotropic noise and free mixing they are the leading principal components, and the
+/// rest count as pure noise. Otherwise they are the used channels.
+class NoisySpace {
+ public:
+  /// @param centred Whether the offset is the data's mean, or zero.
+  NoisySpace(const Frame& frame, const Options& options, Index most_sources, bool centred);
+
+  const Matrix& projection() const { return projection_; }
+  const Vector& offset() const { return offset_; }
+  /// The dimensions that carry noise.
+  Index dimensions() const { return projection_.rows() + unseen_; }
+
+  noisy::Observations observations(const samples::Samples& samples) const;
+  /// The options' model for these priors, in these coordinates. Throws `InputError`.
+  noisy::Task task(std::vector<noisy::Prior> priors) const;
+
+  // Back to the data's units.
+  Matrix mixing(const Matrix& fitted) const;
+  Table noise_covariance(const noisy::Noise& noise) const;
+  double log_likelihood(const noisy::Estimate& estimate) const;
+
+ private:
+  std::optional<Matrix> known_noise() const;
+
+  const Frame& frame_;
+  const Options& options_;
+  NoiseModel noise_model_;
+  std::vector<Index> used_;
+  Vector units_;  ///< Per channel.
+  Vector offset_;
+  Matrix projection_;
+  Matrix inverse_;
+  Matrix second_moment_;
+  Index unseen_ = 0;
+  double unseen_variance_ = 0;
+};
+
+}  // namespace orthant::pipeline
