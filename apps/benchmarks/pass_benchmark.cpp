@@ -1,6 +1,8 @@
 // Times a whole non-negative pass, reduction included, against this machine's limits, which are
 // measured in the same run: the BLAS's sgemm rate, and the rate of merely reading the samples.
 //
+// Beside it stands the default E-step of the noisy model, for Laplace sources under noise 0.3.
+//
 //   mpirun -n 1 --bind-to core pass_benchmark [K...]
 
 #include <fmt/format.h>
@@ -12,6 +14,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/transfer.hpp"
 #include "linalg/dense.hpp"
+#include "noisy/e_step.hpp"
 #include "samples/averages.hpp"
 #include "samples/pass.hpp"
 
@@ -29,13 +32,20 @@ void keep_best(const parallel::Communicator& comm, double& best, const Body& bod
   best = std::min(best, taken.count());
 }
 
-/// 512 MB of exponential sources, far more than any cache.
-samples::Store make_store(const parallel::Communicator& comm, Index k) {
-  const auto share = samples::Share::even((Index{1} << 27) / k, k, comm.rank(), comm.size());
+/// Mixtures of Laplace sources, with noise of unit variance.
+samples::Store make_store(const parallel::Communicator& comm, const Matrix& mixing,
+                          Index values_in_all) {
+  const Index k = mixing.rows();
+  const auto share = samples::Share::even(values_in_all / k, k, comm.rank(), comm.size());
   samples::Store store(share, k, Precision::float32);
   parallel::Random random(0, parallel::Random::Purpose::sources);
-  std::vector<float> values(share.block_samples * k);
-  for (float& value : values) value = static_cast<float>(random.exponential() - 1);
+  std::vector<float> values;
+  for (Index t = 0; t < share.block_samples; ++t) {
+    Vector sources(k);
+    for (double& s : sources) s = (random.exponential() - random.exponential()) / std::sqrt(2);
+    for (const double x : Vector(mixing * sources))
+      values.push_back(static_cast<float>(x + random.normal()));
+  }
   for (Index index = share.first_block; index < share.end_block; ++index)
     kernels::to_tiles({values.data(), Precision::float32, k, share.length(index)},
                       store.place(index, {share.length(index), {}}));
@@ -49,19 +59,37 @@ void read_all(const samples::Store& store) {
     throw std::logic_error("the samples are not finite");
 }
 
+/// Seconds per sample, with a three-part mixture as the prior.
+double e_step_seconds(const parallel::Communicator& comm, const Matrix& mixing) {
+  const Index k = mixing.rows();
+  const samples::Store store = make_store(comm, mixing, Index{1} << 22);
+  const std::vector priors(k, noisy::parse_prior("mixture:0.3/0/0.15:0.55/0/0.9:0.15/0/3"));
+  const kernels::PosteriorSums request{
+      noisy::make_posterior(mixing, priors, {EStep::shared_ep, Vector::Constant(k, 1.2)},
+                            samples::linear_map(Matrix::Identity(k, k)))};
+  double best = 1e9;
+  for (int turn = 0; turn < 5; ++turn)
+    keep_best(comm, best, [&] { samples::sum_store({comm, 1}, store, request); });
+  return best / static_cast<double>(store.share().total_samples);
+}
+
 void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
   const linalg::SerialBlas serial_blas;
   constexpr Index n = 1536;
   const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
   Eigen::MatrixXf product(n, n);
   if (comm.is_root())
-    fmt::print("{} ranks, {}\n   k  ns/sample  GFLOP/s    sgemm  read GB/s  of limit\n",
-               comm.size(), kernels::instruction_set());
+    fmt::print(
+        "{} ranks, {}\n   k  ns/sample  GFLOP/s    sgemm  read GB/s  of limit  E-step ns  passes\n",
+        comm.size(), kernels::instruction_set());
   for (const Index k : sizes) {
-    const samples::Store store = make_store(comm, k);
     parallel::Random random(0, parallel::Random::Purpose::start);
-    const kernels::NegativeSums request{
-        samples::affine_map(linalg::random_orthogonal(k, k, random), Vector::Ones(k))};
+    const Matrix left = linalg::random_orthogonal(k, k, random);
+    const Matrix mixing = left * Vector::LinSpaced(k, 1.6, 4.8).asDiagonal() *
+                          linalg::random_orthogonal(k, k, random);
+    const double e_step = e_step_seconds(comm, mixing);
+    const samples::Store store = make_store(comm, mixing, Index{1} << 27);  // far beyond any cache
+    const kernels::NegativeSums request{samples::affine_map(left, Vector::Ones(k))};
     double multiplying = 1e9;
     double reading = 1e9;
     double pass = 1e9;
@@ -75,10 +103,11 @@ void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
     const auto samples = static_cast<double>(store.share().total_samples);
     const double flops = 4 * samples * static_cast<double>(k * k);
     if (comm.is_root())
-      fmt::print("{:4} {:10.2f} {:8.0f} {:8.0f} {:10.1f} {:8.0f}%\n", k, 1e9 * pass / samples,
-                 flops / pass / 1e9, sgemm / 1e9,
+      fmt::print("{:4} {:10.2f} {:8.0f} {:8.0f} {:10.1f} {:8.0f}% {:10.0f} {:7.1f}\n", k,
+                 1e9 * pass / samples, flops / pass / 1e9, sgemm / 1e9,
                  4 * samples * static_cast<double>(k) / reading / 1e9,
-                 100 * std::max(flops / sgemm, reading) / pass);
+                 100 * std::max(flops / sgemm, reading) / pass, 1e9 * e_step,
+                 e_step * samples / pass);
   }
 }
 

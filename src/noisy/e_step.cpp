@@ -10,7 +10,6 @@
 namespace orthant::noisy {
 namespace {
 
-
 /// The posterior given that each source comes from one named component.
 kernels::Combination combine(const std::vector<kernels::MixturePrior>& mixtures, Index number,
                              const Matrix& coupling) {

@@ -12,6 +12,10 @@ namespace orthant::noisy {
 
 constexpr double two_pi = 2 * std::numbers::pi;
 
+/// Larger stand-ins would cost float32 digits; they arise only where the choice does not matter,
+/// or where shared EP fails anyway.
+constexpr double largest_precision = 30;
+
 /// How the posterior is approximated.
 struct Approximation {
   EStep kind = EStep::shared_ep;

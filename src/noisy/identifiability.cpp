@@ -66,8 +66,8 @@ std::optional<std::string> doubt_about_noise(const Task& task, const Observation
     information = sharpness.dot(shared * sharpness) / 2;
   }
   constexpr double enough = 25;  // a standard error of 20%
-  if (information * static_cast<double>(observations.samples.count()) >= enough)
-    return std::nullopt;
+  const Index count = learns_priors ? estimate.prior_samples : observations.samples.count();
+  if (information * static_cast<double>(count) >= enough) return std::nullopt;
   return "with no more channels than sources, these samples cannot tell the noise from the sources";
 }
 

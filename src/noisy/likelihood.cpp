@@ -9,7 +9,6 @@
 namespace orthant::noisy {
 namespace {
 
-
 Matrix padded(const Matrix& matrix, Index rows, Index columns) {
   Matrix result = Matrix::Zero(rows, columns);
   result.topLeftCorner(matrix.rows(), matrix.cols()) = matrix;
@@ -138,6 +137,14 @@ double Likelihood::evaluate(Point& point) const {
     expected.residuals.conservativeResize(d, d);
     expected.residual_by_mean.conservativeResize(d, k);
   }
+  const double restraint = unknowns_.prior_restraint / count;
+  for (std::size_t i = 0; i < priors.size(); ++i) {
+    if (!is_learned(priors[i])) continue;
+    const Vector strain = strain_of(std::get<kernels::MixturePrior>(priors[i]));
+    value -= restraint * strain.squaredNorm() / 2;
+    expected.prior_scores[i] -= restraint * strain;
+    expected.prior_information[i].diagonal().array() += restraint;
+  }
   return value;
 }
 
@@ -156,7 +163,7 @@ optimize::Evaluation Likelihood::try_step(const Vector& step) {
   const double doubt = kind == EStep::linear_response ? 1 : kind == EStep::per_sample_ep ? 1e-3 : 0;
   return {gradient.allFinite() ? -value : std::numeric_limits<double>::infinity(), -gradient,
           observations_.samples.epsilon() * expected.magnitude + 0.1 * expected.unconverged +
-              doubt + 1e-13 * std::abs(value)};
+              doubt + retuning_shift_ + 1e-13 * std::abs(value)};
 }
 
 void Likelihood::accept() {
@@ -177,6 +184,7 @@ void Likelihood::accept() {
     noise_solver_ = noise.inverse_information(
         residuals, noise.gradient(current_.noise_gradient, current_.unseen_gradient),
         observations_.unseen);
+  retune();
   prior_solvers_.clear();
   for (std::size_t i = 0; i < priors.size(); ++i) {
     // A mixture has flat directions. Damping by the gradient keeps steps along them bounded.
@@ -184,6 +192,21 @@ void Likelihood::accept() {
     information.diagonal().array() += 0.5 * expected.prior_scores[i].norm() + 1e-6;
     prior_solvers_.push_back(information.size() > 0 ? linalg::inverse(information) : Matrix());
   }
+}
+
+/// Shared EP is accurate only while its precisions match the tilted variances, and a search would
+/// exploit its error. The objective depends on them, so they move only once they are well off.
+void Likelihood::retune() {
+  Approximation& approximation = current_.parameters.approximation;
+  retuning_shift_ = 0;
+  if (approximation.kind != EStep::shared_ep) return;
+  const Vector matched =
+      current_.expected.matching_precisions.cwiseMax(0.1).cwiseMin(largest_precision);
+  const Eigen::ArrayXd change = (matched.array() / approximation.precisions.array()).log();
+  if (!(change.abs().maxCoeff() > 0.2)) return;
+  approximation.precisions = matched;
+  retuning_shift_ =
+      0.1 * (change * current_.expected.site_strengths.array().abs().min(1)).square().sum() + 1e-4;
 }
 
 Matrix Likelihood::solve_mixing(const Matrix& gradient) const {

@@ -43,6 +43,8 @@ struct Unknowns {
   bool mixing = true;
   bool noise = true;
   Constraints constraints;
+  /// Pulls learned priors towards their start, with the weight of this many samples.
+  double prior_restraint = 0;
 };
 
 /// Minus the log-likelihood per sample. A step lists the changes of A, of the noise and of the
@@ -86,12 +88,15 @@ class Likelihood : public optimize::Problem {
   std::vector<Vector> prior_parts(const Vector& step) const;
   double evaluate(Point& point) const;
   Matrix solve_mixing(const Matrix& gradient) const;
+  void retune();
 
   const Observations& observations_;
   Unknowns unknowns_;
   std::optional<Relevance> relevance_;
   Point current_;
   Point trial_;
+  /// How far the last retuning may have moved the objective.
+  double retuning_shift_ = 0;
   // The preconditioner's parts, at the current point.
   MixingFisher fisher_;
   Matrix noise_solver_;

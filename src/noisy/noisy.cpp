@@ -12,9 +12,11 @@
 namespace orthant::noisy {
 namespace {
 
-/// Larger stand-ins would cost float32 digits; they arise only where the choice does not matter,
-/// or where shared EP fails anyway.
-constexpr double largest_precision = 30;
+/// Enough to pin down a three-part mixture; more would only slow the last passes.
+constexpr Index prior_samples = 16'000;
+
+/// In samples: enough to settle a mixture's flat directions, too little to bias it.
+constexpr double prior_restraint = 0.3;
 
 template <class Predicate>
 bool any_prior(const std::vector<Prior>& priors, const Predicate& predicate) {
@@ -43,7 +45,8 @@ class Search {
         options_(options),
         monitor_(monitor),
         k_(std::ssize(task.priors)),
-        unknowns_{true, !task.known_noise, task.constraints},
+        unknowns_{true, !task.known_noise, task.constraints,
+                  options.optimizer == Optimizer::lbfgs ? prior_restraint : 0},
         // By default, a hundredth of a nat over all samples.
         tolerance_(options.tolerance.value_or(std::clamp(0.01 / count(all), 1e-10, 1e-7))),
         random_(options.seed, parallel::Random::Purpose::start) {}
@@ -56,6 +59,7 @@ class Search {
       follow_slides();
     }
     freeze_priors(estimate_.parameters);
+    estimate_.prior_samples = prior_samples_ > 0 ? prior_samples_ : all_.samples.count();
     return estimate_;
   }
 
@@ -78,27 +82,14 @@ class Search {
     estimate_ = {problem.parameters(), problem.expectations(), outcome};
   }
 
-  /// Matches shared EP's precisions to the last pass, and returns their largest relative change.
-  /// They must not change during a search, as the objective depends on them.
-  double retune() {
-    Approximation& approximation = parameters().approximation;
-    if (approximation.kind != EStep::shared_ep) return 0;
-    const Vector matched =
-        estimate_.expected.matching_precisions.cwiseMax(0.1).cwiseMin(largest_precision);
-    const double change =
-        (matched.array() / approximation.precisions.array()).log().abs().maxCoeff();
-    approximation.precisions = matched;
-    return change;
-  }
-
+  /// Lets shared EP's precisions settle.
   void calibrate(const Observations& on) {
-    for (int round = 0; round < 5 && parameters().approximation.kind == EStep::shared_ep; ++round) {
-      Likelihood problem(on, parameters(), {false, false, {}});
+    Likelihood problem(on, parameters(), {false, false, {}});
+    for (int round = 0; round < 4 && parameters().approximation.kind == EStep::shared_ep; ++round) {
       problem.try_step({});
       problem.accept();
-      estimate_.expected = problem.expectations();
-      if (retune() < 0.1) break;
     }
+    parameters() = problem.parameters();
   }
 
   /// One precision cannot serve a source that some samples pin down and others do not.
@@ -118,8 +109,8 @@ class Search {
       return std::holds_alternative<kernels::BinaryPrior>(prior);
     });
     const bool all_gaussian = std::all_of(task_.priors.begin(), task_.priors.end(), is_gaussian);
-    const EStep kind =
-        options_.e_step.value_or(any_binary ? EStep::per_sample_ep : EStep::shared_ep);
+    const EStep kind = options_.e_step.value_or(
+        any_binary || k_ > all_.mean.size() ? EStep::per_sample_ep : EStep::shared_ep);
     parameters() = {task_.start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
     if (task_.start) {
       parameters().mixing = task_.constraints.nearest(*task_.start);
@@ -130,8 +121,8 @@ class Search {
     calibrate(few);
     if (!any_prior(task_.priors, is_learned)) return;
     // A prior of the wrong kind would turn A away from the sources, so shape the priors first.
-    descend(few, {false, false, {}}, "priors", {1e-3 * static_cast<double>(k_), 0, 15});
-    retune();
+    descend(few, {false, false, {}, prior_restraint}, "priors",
+            {1e-3 * static_cast<double>(k_), 0, 15});
   }
 
   void begin() {
@@ -148,65 +139,78 @@ class Search {
       if (!best || estimate_.outcome.objective < best->outcome.objective) best = estimate_;
     }
     estimate_ = *best;
-    check_shared_ep();
-    retune();
   }
 
   /// At low noise a hard edge leaves a narrow valley. Lowering the noise by stages follows it.
-  void anneal(const Observations& on, double& level) {
+  void anneal(const Observations& on) {
+    if (!any_prior(task_.priors, has_hard_edge)) return;
     const Noise wanted = parameters().noise;
     const Matrix& mixing = parameters().mixing;
     const double signal = mixing.squaredNorm() / static_cast<double>(k_);
     // An edge must hold several samples per unknown, or these samples cannot place it.
     const double finest = std::pow(8 * static_cast<double>(k_) / count(on), 2);
     const double least = wanted.covariance().diagonal().minCoeff() / signal;
-    for (; level > 3 * std::max(least, finest); level /= 10) {
-      parameters().noise = wanted.raised_to(level * signal);
-      retune();
-      descend(on, {true, false, task_.constraints}, fmt::format("noise raised to {:.0e}", level),
+    for (; noise_level_ > 3 * std::max(least, finest); noise_level_ /= 10) {
+      parameters().noise = wanted.raised_to(noise_level_ * signal);
+      descend(on, {true, false, task_.constraints, prior_restraint},
+              fmt::format("noise raised to {:.0e}", noise_level_),
               {10 * rough_tolerance(on), 0, 20});
     }
     parameters().noise = wanted;
   }
 
+  /// Without spare dimensions, strong noise is told from the priors' width only by many samples.
+  bool noise_hides_priors() {
+    if (!unknowns_.noise || all_.mean.size() + all_.unseen > k_ ||
+        !any_prior(parameters().priors, is_learned))
+      return false;
+    const Matrix white = parameters().noise.inverse_root() * parameters().mixing;
+    return linalg::pseudo_inverse(white).squaredNorm() / static_cast<double>(k_) > 0.25;
+  }
+
+  void approach(const Observations& on, Index most_iterations = 50) {
+    anneal(on);
+    descend(on, unknowns_, "likelihood", {rough_tolerance(on), 0, most_iterations});
+    check_shared_ep();
+    prior_samples_ = on.samples.count();
+  }
+
+  /// The likelihood is then so flat along the noise that EP's own error tilts it, the more so the
+  /// fewer the sources. For few sources the exact E-step is affordable.
+  void tell_noise_from_priors() {
+    const EStep usual = parameters().approximation.kind;
+    const bool enumerates = !options_.e_step && k_ <= 5 && !any_prior(task_.priors, has_hard_edge);
+    if (enumerates) parameters().approximation.kind = EStep::exact;
+    approach(all_.on(all_.samples.subset(200'000)), enumerates ? 40 : 15);
+    if (enumerates) parameters().approximation.kind = usual;
+  }
+
   void climb() {
-    const bool anneals = any_prior(task_.priors, has_hard_edge);
-    double level = 1e-2;
-    const auto approach = [&](const Observations& on) {
-      if (anneals) anneal(on, level);
-      descend(on, unknowns_, "likelihood", {rough_tolerance(on), 0, 50});
-      check_shared_ep();
-      retune();
-    };
-    bool approached = false;
-    all_.samples.climb(ica::start_samples(k_), [&](const samples::Samples& rung) {
-      if (!rung.is_all() || !approached) approach(all_.on(rung));
-      approached = true;
+    const Index first = std::max<Index>(ica::start_samples(k_), 3000);
+    if (4 * first <= std::min(prior_samples, all_.samples.count()))
+      approach(all_.on(all_.samples.subset(first)));
+    all_.samples.climb(std::max(first, prior_samples), [&](const samples::Samples& rung) {
+      const bool is_first = prior_samples_ < prior_samples;
+      if (is_first || !rung.is_all()) approach(all_.on(rung));
+      if (!is_first || !noise_hides_priors()) return;
+      tell_noise_from_priors();
+      freeze_priors(parameters());
     });
     freeze_priors(parameters());
-    if (anneals) anneal(all_, level);
+    anneal(all_);
     descend(all_, unknowns_, "likelihood", {tolerance_, 1e-13});
   }
 
   void follow_slides() {
-    // From a poor start shared EP's precisions drift, so search again once they are retuned.
-    for (int round = 0; round < 3; ++round) {
-      const Parameters start = parameters();
-      monitor_.begin_stage("likelihood, all samples");
-      if (options_.optimizer == Optimizer::bfgs) {
-        estimate_ = easy_gradient(all_, start, unknowns_, tolerance_, monitor_);
-      } else if (options_.optimizer == Optimizer::vb_em) {
-        estimate_ = variational_em(all_, start, unknowns_, tolerance_, monitor_);
-      } else {
-        const bool overrelax = options_.optimizer == Optimizer::adaptive_em;
-        estimate_ =
-            expectation_maximization(all_, start, unknowns_, overrelax, tolerance_, monitor_);
-      }
-      const Approximation used = parameters().approximation;
-      if (estimate_.outcome.termination == Termination::converged && round < 2 && retune() > 0.7)
-        continue;
-      parameters().approximation = used;
-      break;
+    const Parameters start = parameters();
+    monitor_.begin_stage("likelihood, all samples");
+    if (options_.optimizer == Optimizer::bfgs) {
+      estimate_ = easy_gradient(all_, start, unknowns_, tolerance_, monitor_);
+    } else if (options_.optimizer == Optimizer::vb_em) {
+      estimate_ = variational_em(all_, start, unknowns_, tolerance_, monitor_);
+    } else {
+      const bool overrelax = options_.optimizer == Optimizer::adaptive_em;
+      estimate_ = expectation_maximization(all_, start, unknowns_, overrelax, tolerance_, monitor_);
     }
   }
 
@@ -219,6 +223,8 @@ class Search {
   double tolerance_;
   parallel::Random random_;
   Estimate estimate_;
+  Index prior_samples_ = 0;
+  double noise_level_ = 1e-2;  ///< Of the next stage of annealing, as a share of the signal.
 };
 
 }  // namespace

@@ -154,6 +154,19 @@ void move_mixture(MixturePrior& mixture, const Vector& step) {
   for (auto& part : components(mixture)) part.weight /= total;
 }
 
+Vector strain_of(const MixturePrior& mixture) {
+  const auto& start = std::get<MixturePrior>(named_priors().front().second);
+  Matrix strain(3, mixture.count);
+  for (Index c = 0; c < mixture.count; ++c) {
+    const auto& [weight, mean, variance] = start.components[c];
+    const auto& part = mixture.components[c];
+    strain.col(c) << std::log(part.weight / weight), part.mean - mean,
+        std::log(part.variance / variance);
+  }
+  strain.row(0).array() -= strain.row(0).mean();
+  return flatten(strain);
+}
+
 Vector mixture_em_step(const MixturePrior& mixture, const Vector& scores) {
   Vector step(scores.size());
   for (Index c = 0; c < mixture.count; ++c) {

@@ -40,6 +40,8 @@ void rescale(kernels::MixturePrior& mixture, double factor);
 
 /// Adds a step to each component's weight logit, mean and log variance.
 void move_mixture(kernels::MixturePrior& mixture, const Vector& step);
+/// The step that leads from where learning starts to this mixture.
+Vector strain_of(const kernels::MixturePrior& mixture);
 /// The M-step, as such a step, from the mean scores.
 Vector mixture_em_step(const kernels::MixturePrior& mixture, const Vector& scores);
 

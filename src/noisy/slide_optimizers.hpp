@@ -10,6 +10,8 @@ struct Estimate {
   Parameters parameters;
   Expectations expected;
   optimize::Outcome outcome;
+  /// How many samples the priors were learned on.
+  Index prior_samples = 0;
 };
 
 /// EM, or overrelaxed EM, which doubles its step after each success.

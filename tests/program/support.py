@@ -102,6 +102,34 @@ def exponential(k=4, channels=None, samples=20000, seed=0):
     return (*mix(sources, channels, seed), sources)
 
 
+def noisy_mixture(kind, k, channels, samples, noise=0.3):
+    rng, shape = np.random.default_rng(7), (samples, k)
+    sources = {
+        "laplace": rng.laplace(0, 0.5**0.5, shape),
+        "exponential": rng.exponential(size=shape),
+        "gaussian": rng.normal(size=shape),
+        "binary": rng.choice([-1.0, 1.0], shape),
+    }[kind]
+    x, mixing = mix(sources, channels)
+    return x + rng.normal(0, noise, x.shape), mixing, sources
+
+
+def fastica(x, k=None):
+    """The unmixing matrix of symmetric FastICA with tanh: the peer that others are judged by."""
+    x = x.reshape(-1, x.shape[-1]).astype(float)
+    values, vectors = np.linalg.eigh(np.cov(x.T))
+    k = k or len(values)
+    whitening = (vectors[:, -k:] / np.sqrt(values[-k:])).T
+    z, w = (x - x.mean(axis=0)) @ whitening.T, np.eye(k)
+    for _ in range(200):
+        g = np.tanh(z @ w.T)
+        left, _, right = np.linalg.svd(g.T @ z / len(z) - (1 - g**2).mean(axis=0)[:, None] * w)
+        w, earlier = left @ right, w
+        if abs((w * earlier).sum(axis=1)).min() > 1 - 1e-8:
+            break
+    return w @ whitening
+
+
 def correlations(estimates, truth):
     """Signed, for each true source with its best match."""
     a, b = (v.reshape(-1, v.shape[-1]).astype(float) for v in (estimates, truth))
