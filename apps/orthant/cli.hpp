@@ -5,7 +5,7 @@
 #include <string>
 
 #include "commands/commands.hpp"
-#include "pipeline/names.hpp"
+#include "names.hpp"
 
 namespace orthant::app {
 

@@ -128,9 +128,11 @@ Action declare_fit(CLI::App& command) {
       .add_option("-k,--sources", arguments->sources,
                   "How many; noisy chooses from a range by BIC; auto is the data's rank")
       ->type_name("N|2-8|auto");
-  add_choice<Method>(
-      command, "--method", options.method,
-      "nonneg (default): sources are never negative. noisy: x = A s + Gaussian noise");
+  add_choice<Method>(command, "--method", options.method,
+                     "nonneg (default): sources are never negative. noisy: x = A s + Gaussian "
+                     "noise. ica: signed sources");
+  add_choice<Refinement>(command, "--refine", options.refinement,
+                         "nonneg: by default chosen from the data; none is the paper's solution");
 
   command.option_defaults()->group("Noisy model");
   command
@@ -162,9 +164,9 @@ Action declare_fit(CLI::App& command) {
       ->group("Input");
 
   command.option_defaults()->group("Search");
-  add_choice<Optimizer>(
-      command, "--optimizer", options.optimizer,
-      "Default lbfgs. nonneg also has gradient and pca; noisy has em, adaptive-em, bfgs and vb-em");
+  add_choice<Optimizer>(command, "--optimizer", options.optimizer,
+                        "Default lbfgs. nonneg also has gradient and pca; noisy has em, "
+                        "adaptive-em, bfgs and vb-em; ica has fastica");
   command.add_option("--init", arguments->init, "auto, identity, random or an earlier result")
       ->type_name("START");
   command

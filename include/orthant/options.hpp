@@ -9,8 +9,9 @@
 
 namespace orthant {
 
-enum class Method { nonneg, noisy };
-enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em };
+enum class Method { nonneg, noisy, ica };
+enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em, fastica };
+enum class Refinement { automatic, shape, floor, cone, none };
 enum class Init { automatic, identity, random };
 enum class Precision { float32, float64 };
 enum class NoiseModel { isotropic, diagonal, full };
@@ -34,6 +35,9 @@ struct Options {
   std::optional<Index> sources;
   /// Scale the channels to unit variance before reducing the dimension.
   bool standardize = false;
+
+  /// For `nonneg` with `lbfgs`; by default chosen from the data.
+  std::optional<Refinement> refinement;
 
   // For `noisy` only.
   /// Try every count from `sources` to this one, and choose by BIC.

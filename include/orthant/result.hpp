@@ -51,7 +51,9 @@ struct Summary {
   Termination termination = Termination::converged;
   Index samples = 0;          ///< In the input.
   Index invalid_samples = 0;  ///< Left out for a NaN or an infinity.
-  Index rank = 0;             ///< Numerical rank of the channels' covariance.
+  Index outliers = 0;         ///< Left out of the fit, like the next; they still get sources.
+  Index saturated_samples = 0;
+  Index rank = 0;  ///< Numerical rank of the channels' covariance.
   Index iterations = 0;
   double objective = 0;
   double passes = 0;  ///< The search's work, in full passes.

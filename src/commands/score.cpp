@@ -136,7 +136,7 @@ Score score(const parallel::Communicator& comm, const std::string& result_file,
     const samples::Survey survey = samples::survey(team, Comparison(estimates, truth), nullptr);
     score.correlations = matched_values(
         correlation_of(survey).topRightCorner(estimates.channels(), truth.channels()), score);
-    if (model && !model->noisy)
+    if (model && model->whitening.rows == estimates.channels())
       score.errors.emplace_back("e_mse", mean_squared_error(*model, survey));
   }
   if (model && holds(comm, truth_file, "/truth/mixing")) {

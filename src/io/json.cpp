@@ -1,6 +1,6 @@
 #include "io/json.hpp"
 
-#include "pipeline/names.hpp"
+#include "names.hpp"
 
 namespace orthant::io {
 
@@ -20,6 +20,7 @@ Json to_json(const Options& options) {
   add("step", options.step);
   add("max-iterations", options.max_iterations);
   add("tolerance", options.tolerance);
+  if (options.refinement) json["refine"] = to_name(*options.refinement);
   if (!options.priors.empty()) json["prior"] = options.priors;
   if (options.noise) json["noise"] = to_name(*options.noise);
   if (options.noise_covariance) json["noise-fixed"] = true;
@@ -35,6 +36,8 @@ Json to_json(const Summary& summary) {
   json["termination"] = to_name(summary.termination);
   json["samples"] = summary.samples;
   json["invalid_samples"] = summary.invalid_samples;
+  json["outliers"] = summary.outliers;
+  json["saturated_samples"] = summary.saturated_samples;
   json["rank"] = summary.rank;
   json["iterations"] = summary.iterations;
   json["objective"] = summary.objective;

@@ -8,7 +8,7 @@
 #include <orthant/error.hpp>
 
 #include "io/json.hpp"
-#include "pipeline/names.hpp"
+#include "names.hpp"
 
 namespace orthant::io {
 namespace {
@@ -152,7 +152,7 @@ Model read_model(const std::string& path) {
   const std::vector<double> used = part("/channels_used", d, 1).values;
   return {part("/mixing", d, k),
           part("/unmixing", k, d),
-          is_noisy ? Table() : part("/whitening", k, d),
+          is_noisy ? Table() : part("/whitening", read_table(file, "/whitening").rows, d),
           part("/offset", d, 1).values,
           part("/mean", d, 1).values,
           part("/deviation", d, 1).values,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/bins.hpp"
 #include "kernels/block.hpp"
 
 namespace orthant::kernels {
@@ -9,11 +10,21 @@ namespace orthant::kernels {
 template <class T>
 struct Pointwise {
   void (*add_row_sums)(Panel<T> y, Index samples, double* sums);
-  void (*count_negative)(Panel<T> y, Index samples, double* counts);
+  /// Adds [y < 0] to `sums`, and min(0, y) to the entries after those.
+  void (*count_negative)(Panel<T> y, Index samples, double* sums);
+  /// Takes each negative value into its row's histogram, if there are bins, and into
+  /// min(0, y) y', if `cross` is not null.
+  void (*visit_negative)(Panel<T> y, Index samples, Bins bins, double* histograms, double* cross);
   /// y = min(0, y).
   void (*keep_negative)(Panel<T> y, Index samples);
-  /// g = tanh y, summing g^2.
-  void (*tanh)(Panel<T> y, Panel<T> g, Index samples, double* squares);
+  /// g = tanh y. Adds g^2 to `sums`, and log cosh y to the entries after those.
+  void (*tanh)(Panel<T> y, Panel<T> g, Index samples, double* sums);
+  /// As in `HingeSums` and `HistogramSums`.
+  void (*hinges)(Panel<T> y, const Table& knots, const Table& slopes, Panel<T> g, Index samples);
+  void (*histogram)(Panel<T> y, Index samples, Bins bins, double* counts);
+  /// Per sample, the least distance of any output inside [0, ceiling], or 1 - |y|^2.
+  void (*margins_within)(Panel<T> y, const T* ceilings, Index samples, T* margins);
+  void (*margins_of_length)(Panel<T> y, Index samples, T* margins);
 };
 
 const ForBothTypes<Pointwise>& dispatched_pointwise();

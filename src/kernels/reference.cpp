@@ -34,6 +34,12 @@ void add_sample(const NegativeSums& request, const Values& y, double* sums) {
   for (double& value : f) value = std::min(value, 0.0);
   add_outer_product(f, y, sums);
   for (const double value : y) *sums++ += value < 0 ? 1 : 0;
+  for (const double value : f) *sums++ += value;
+  for (const double value : f) {
+    if (value < 0 && request.bins.count() > 0)
+      ++sums[request.bins.index(static_cast<float>(-value))];
+    sums += request.bins.count();
+  }
   if (request.with_outer_product) add_outer_product(f, f, sums);
 }
 
@@ -42,6 +48,25 @@ void add_sample(const TanhSums& /*request*/, const Values& y, double* sums) {
   for (double& value : g) value = std::tanh(value);
   add_outer_product(g, y, sums);
   for (const double value : g) *sums++ += value * value;
+  for (const double value : y) *sums++ += std::log(std::cosh(value));
+}
+
+void add_sample(const HingeSums& request, const Values& y, double* sums) {
+  Values g(y.size());
+  for (Index i = 0; i < request.knots.rows; ++i)
+    for (Index m = 0; m < request.knots.columns; ++m)
+      g[i] += request.slopes(i, m) * std::max(y[i] - request.knots(i, m), 0.0);
+  add_outer_product(g, y, sums);
+}
+
+void add_sample(const HistogramSums& request, const Values& y, double* sums) {
+  const Bins& bins = request.bins;
+  for (const double value : y) {
+    Index bin = 0;
+    while (bin + 1 < bins.count() && bins.start(bin + 1) <= std::abs(value)) ++bin;
+    ++sums[bin + (value < 0 ? 0 : bins.count())];
+    sums += 2 * bins.count();
+  }
 }
 
 template <class Sums>

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/bins.hpp"
 #include "kernels/priors.hpp"
 
 namespace orthant::kernels {
@@ -29,23 +30,48 @@ struct MomentSums {
   friend void fields(auto& archive, MomentSums& sums) { archive(sums.map); }
 };
 
-/// With f = min(0, y): f y' (k x k), [y < 0] (k), and if asked f f' (k x k, lower triangle).
+/// With f = min(0, y): f y' (k x k), [y < 0] (k), f (k); a histogram of -f > 0 (k x bins, of which
+/// there may be none); and if asked f f' (k x k, lower triangle).
 struct NegativeSums {
   AffineMap map;
   bool with_outer_product = false;
+  Bins bins;
+  /// Negative values are expected to be so rare that it pays to visit them one by one.
+  bool is_sparse = false;
 
-  Index size() const { return map.outputs() * (map.outputs() * (with_outer_product ? 2 : 1) + 1); }
+  Index size() const {
+    return map.outputs() * (map.outputs() * (with_outer_product ? 2 : 1) + 2 + bins.count());
+  }
   friend void fields(auto& archive, NegativeSums& sums) {
-    archive(sums.map, sums.with_outer_product);
+    archive(sums.map, sums.with_outer_product, sums.bins, sums.is_sparse);
   }
 };
 
-/// With g = tanh y: g y' (k x k), g^2 (k).
+/// With g = tanh y: g y' (k x k), g^2 (k), log cosh y (k).
 struct TanhSums {
   AffineMap map;
 
-  Index size() const { return map.outputs() * (map.outputs() + 1); }
+  Index size() const { return map.outputs() * (map.outputs() + 2); }
   friend void fields(auto& archive, TanhSums& sums) { archive(sums.map); }
+};
+
+/// With g_i the sum over m of slopes(i, m) max(0, y_i - knots(i, m)): g y' (k x k).
+struct HingeSums {
+  AffineMap map;
+  Table knots;
+  Table slopes;
+
+  Index size() const { return map.outputs() * map.outputs(); }
+  friend void fields(auto& archive, HingeSums& sums) { archive(sums.map, sums.knots, sums.slopes); }
+};
+
+/// Per output, counts of the negative values by magnitude, then of the others (k x 2 bins).
+struct HistogramSums {
+  AffineMap map;
+  Bins bins;
+
+  Index size() const { return map.outputs() * 2 * bins.count(); }
+  friend void fields(auto& archive, HistogramSums& sums) { archive(sums.map, sums.bins); }
 };
 
 /// For exact enumeration: given one component per source, the posterior is
@@ -109,7 +135,8 @@ struct PosteriorSums {
   friend void fields(auto& archive, PosteriorSums& sums) { archive(sums.posterior); }
 };
 
-using Request = std::variant<MomentSums, NegativeSums, TanhSums, PosteriorSums>;
+using Request =
+    std::variant<MomentSums, NegativeSums, TanhSums, HingeSums, HistogramSums, PosteriorSums>;
 
 /// Each source's posterior mean, times its scale, and then if asked each one's variance.
 struct PosteriorMoments {

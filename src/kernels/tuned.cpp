@@ -32,11 +32,16 @@ void add_group(const MomentSums& /*request*/, const Group<T>& group, double* sum
 template <class T>
 void add_group(const NegativeSums& request, const Group<T>& group, double* sums) {
   const Index k = group.y.rows;
-  products<T>().cross_negative(group.y, group.y, group.samples, Part::whole, sums, group.ahead);
+  double* const histograms = sums + k * (k + 2);
+  if (!request.is_sparse)
+    products<T>().cross_negative(group.y, group.y, group.samples, Part::whole, sums, group.ahead);
   pointwise<T>().count_negative(group.y, group.samples, sums + k * k);
+  if (request.is_sparse || request.bins.count() > 0)
+    pointwise<T>().visit_negative(group.y, group.samples, request.bins, histograms,
+                                  request.is_sparse ? sums : nullptr);
   if (!request.with_outer_product) return;
   pointwise<T>().keep_negative(group.y, group.samples);
-  group.cross(group.y, group.y, Part::lower_triangle, sums + k * k + k);
+  group.cross(group.y, group.y, Part::lower_triangle, histograms + k * request.bins.count());
 }
 
 template <class T>
@@ -44,6 +49,17 @@ void add_group(const TanhSums& /*request*/, const Group<T>& group, double* sums)
   const Index k = group.y.rows;
   pointwise<T>().tanh(group.y, group.f, group.samples, sums + k * k);
   group.cross(group.f, group.y, Part::whole, sums);
+}
+
+template <class T>
+void add_group(const HingeSums& request, const Group<T>& group, double* sums) {
+  pointwise<T>().hinges(group.y, request.knots, request.slopes, group.f, group.samples);
+  group.cross(group.f, group.y, Part::whole, sums);
+}
+
+template <class T>
+void add_group(const HistogramSums& request, const Group<T>& group, double* sums) {
+  pointwise<T>().histogram(group.y, group.samples, request.bins, sums);
 }
 
 template <class T, class Sums>

@@ -62,7 +62,7 @@ Matrix guess_mixing(const Observations& observations, const Noise& noise, Index 
   if (init == Init::identity || all_gaussian) return axes;
   const Matrix whitening = variances.cwiseSqrt().cwiseInverse().asDiagonal() *
                            eigen.vectors.leftCols(rank).transpose() * noise.inverse_root();
-  const Matrix rotation = ica::rough_rotation(observations.samples.subset(ica::start_samples(k)),
+  const Matrix rotation = ica::rough_rotation(ica::start_population(observations.samples, k),
                                               whitening, linalg::random_orthogonal(k, k, random));
   return axes * rotation.transpose();
 }

@@ -6,28 +6,33 @@
 
 namespace orthant::nonneg {
 
-Negativity::Negativity(const samples::Samples& samples, const Matrix& unmixing, const Vector& mean,
-                       bool with_outer) {
-  const Index k = unmixing.rows();
-  samples::Averages averages = samples.average(
-      kernels::NegativeSums{samples::affine_map(unmixing, unmixing * mean), with_outer});
+Negativity::Negativity(const samples::Samples& samples, const kernels::NegativeSums& request) {
+  const Index k = request.map.outputs();
+  samples::Averages averages = samples.average(request);
   cross = averages.matrix(k, k);
   share = averages.vector(k);
-  if (with_outer) outer = averages.symmetric(k);
+  depth = -averages.vector(k);
+  histograms = averages.matrix(k, request.bins.count());
+  if (request.with_outer_product) outer = averages.symmetric(k);
 }
 
-RotationProblem::RotationProblem(samples::Samples samples, Vector mean, Matrix rotation)
-    : samples_(std::move(samples)), mean_(std::move(mean)), current_{std::move(rotation), {}} {}
+RotationProblem::RotationProblem(samples::Samples samples, samples::Outputs basis, Vector mean,
+                                 Matrix rotation)
+    : samples_(std::move(samples)),
+      basis_(std::move(basis)),
+      mean_(std::move(mean)),
+      current_{std::move(rotation), {}} {}
 
 optimize::Evaluation RotationProblem::try_step(const Vector& step) {
   const Index k = mean_.size();
   trial_.rotation = current_.rotation;
   if (step.size() > 0) trial_.rotation = linalg::rotation(unflatten(step, k, k)) * trial_.rotation;
-  trial_.negativity = Negativity(samples_, trial_.rotation, mean_);
+  trial_.negativity = Negativity(samples_, {.map = basis_.mixed(trial_.rotation).map(),
+                                            .is_sparse = current_.negativity.is_sparse()});
   const Matrix& cross = trial_.negativity.cross;
-  // An error e in y changes J by <|f|> e, and <|f|>^2 <= <f^2> p.
-  const Vector reach = cross.diagonal().cwiseProduct(trial_.negativity.share).cwiseSqrt();
-  const Vector size = (trial_.rotation * mean_).cwiseAbs().array() + 1;
+  // An error e in y changes J by <|f|> e.
+  const Vector& reach = trial_.negativity.depth;
+  const Vector size = (trial_.rotation * basis_.bias).cwiseAbs().array() + 1;
   return {trial_.negativity.cost(), flatten((cross - cross.transpose()) / 2),
           samples_.epsilon() * (reach.dot(size) + trial_.negativity.cost())};
 }

@@ -5,30 +5,35 @@
 
 namespace orthant::nonneg {
 
-/// One pass for y = W z and f = min(0, y). The store holds z less its mean.
+/// One pass for outputs y and f = min(0, y).
 struct Negativity {
-  Matrix cross;  ///< <f y'>
-  Vector share;  ///< Of negative values, per output.
-  Matrix outer;  ///< <f f'>, if asked for.
+  Matrix cross;       ///< <f y'>
+  Vector share;       ///< Of negative values, per output.
+  Vector depth;       ///< <|f|>
+  Matrix histograms;  ///< Shares of the samples, per output and bin.
+  Matrix outer;       ///< <f f'>, if asked for.
 
   Negativity() = default;
-  Negativity(const samples::Samples& samples, const Matrix& unmixing, const Vector& mean,
-             bool with_outer = false);
+  Negativity(const samples::Samples& samples, const kernels::NegativeSums& request);
 
   /// J = <f'f> / 2, half the paper's equation 3.5.
   double cost() const { return cross.trace() / 2; }
+  /// Whether a pass nearby should visit the negative values one by one.
+  bool is_sparse() const { return share.size() >= 8 && share.mean() < 0.015; }
 };
 
 /// The paper's cost over rotations W, with steps W <- exp(D) W for skew D.
 class RotationProblem : public optimize::Problem {
  public:
-  RotationProblem(samples::Samples samples, Vector mean, Matrix rotation);
+  /// The outputs are W times `basis`, whose second moment is I + m m', for m = `mean`.
+  RotationProblem(samples::Samples samples, samples::Outputs basis, Vector mean, Matrix rotation);
 
   optimize::Evaluation try_step(const Vector& step) override;
   void accept() override { current_ = trial_; }
   Vector precondition(const Vector& gradient) const override;
   double boldness(const Vector& step) const override;
-  Matrix unmixing() const override { return current_.rotation; }
+  Matrix unmixing() const override { return current_.rotation * basis_.matrix; }
+  const Matrix& rotation() const { return current_.rotation; }
 
  private:
   struct Point {
@@ -37,6 +42,7 @@ class RotationProblem : public optimize::Problem {
   };
 
   samples::Samples samples_;
+  samples::Outputs basis_;
   Vector mean_;
   Point current_;
   Point trial_;

@@ -1,78 +1,120 @@
 #include "nonneg/nonneg.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "ica/fastica.hpp"
+#include "ica/ica.hpp"
 #include "linalg/dense.hpp"
-#include "nonneg/cost.hpp"
+#include "names.hpp"
+#include "nonneg/choice.hpp"
 #include "nonneg/paper_rules.hpp"
+#include "nonneg/rotation.hpp"
 
 namespace orthant::nonneg {
 namespace {
 
-constexpr double default_tolerance = 1e-6;
-
-/// Independent outputs near `rotation`, each with the sign that makes its mean positive.
-Matrix independent_start(const samples::Samples& samples, const Vector& mean, Matrix rotation) {
-  rotation = ica::rough_rotation(samples, Matrix::Identity(mean.size(), mean.size()), rotation);
-  const Vector output_mean = rotation * mean;
-  for (Index i = 0; i < mean.size(); ++i) rotation.row(i) *= output_mean(i) < 0 ? -1 : 1;
-  return rotation;
+Solution solve_as_the_paper(const samples::Population& all, const samples::Outputs& white,
+                            const std::optional<Matrix>& start, const Options& options,
+                            optimize::Monitor& monitor) {
+  const Index k = white.size();
+  const double tolerance = options.tolerance.value_or(1e-6);
+  parallel::Random random(options.seed, parallel::Random::Purpose::start);
+  Rotation rotation{start ? *start
+                          : independent_start(all.on(all.samples.subset(ica::start_samples(k))),
+                                              white, linalg::random_orthogonal(k, k, random))};
+  if (options.optimizer == Optimizer::lbfgs) {
+    rotation = rotate(all, white, rotation.matrix, tolerance, monitor);
+  } else {
+    rotation.outcome = follow_rule({options.optimizer, options.step, tolerance}, all.samples,
+                                   white.bias, rotation.matrix, monitor);
+  }
+  return {white.mixed(rotation.matrix).with_unit_variance(all.moments), rotation.outcome,
+          Refinement::none};
 }
 
-/// Stops once the next step is well within the samples' own sampling error.
-optimize::Settings rough(const samples::Samples& samples, double tolerance) {
-  const double sampling_error = 1 / std::sqrt(static_cast<double>(samples.count()));
-  return {std::max(tolerance, 0.1 * sampling_error), 0, 100};
+Solution solve_as_signed(samples::Population all, Index k, const Options& options,
+                         optimize::Monitor& monitor) {
+  // In signed data such as EEG, large excursions are sources, not faults, unless they dwarf the
+  // rest.
+  if (all.samples.held_out() > 0) {
+    all.samples.readmit();
+    all.moments = all.samples.moments();
+    if (!(all.moments.covariance.trace() < 100 * static_cast<double>(k))) {
+      all.samples.hold_out(
+          {samples::linear_map(Matrix::Identity(k, all.samples.rows()) / (30 * std::sqrt(k))),
+           kernels::Rule::Test::longer_than_one});
+      all.moments = all.samples.moments();
+    }
+  }
+  const ica::Solution found = ica::solve(all, k, std::nullopt, options, monitor);
+  return {samples::Outputs{found.unmixing, {}}.standardized(all.moments), found.outcome,
+          std::nullopt};
 }
 
-Solution descend(const samples::Samples& samples, const Vector& mean, const Matrix& start,
-                 const optimize::Settings& settings, optimize::Monitor& monitor) {
-  RotationProblem problem(samples, mean, start);
-  monitor.begin_stage("rotation, " + samples.description());
-  const optimize::Outcome outcome = minimize(problem, settings, monitor);
-  return {problem.unmixing(), outcome};
+/// Carries a candidate from the pilot to all samples.
+optimize::Outcome complete(Candidate& candidate, const samples::Population& all,
+                           Index pilot_samples, const Options& options,
+                           optimize::Monitor& monitor) {
+  auto* const shape = std::get_if<ShapeFit>(&candidate.fit);
+  // Rungs end at a sixteenth of the samples, where a working set can be cut close.
+  std::vector<Index> strides;
+  for (Index stride = 16; all.samples.count() / stride >= 2 * pilot_samples; stride *= 8)
+    strides.insert(strides.begin(), stride);
+  for (const Index stride : strides) {
+    const samples::Population rung = all.on(all.samples.subset(all.samples.count() / stride));
+    if (shape != nullptr) {
+      shape->refine(rung, std::nullopt, true, monitor);
+    } else {
+      std::get<EdgeFit>(candidate.fit).advance(rung, monitor);
+    }
+  }
+  if (shape == nullptr)
+    return std::get<EdgeFit>(candidate.fit).finish(all, options.tolerance, monitor);
+  return shape->refine(all, options.tolerance, false, monitor);
 }
 
-/// The cost has false resting points, where a source is flipped and lifted above zero by a little
-/// of the others' means. FastICA removes that little, and the source's mean then shows the flip.
-Solution descend_and_check(const samples::Samples& samples, const Vector& mean, const Matrix& start,
-                           const optimize::Settings& settings, optimize::Monitor& monitor) {
-  Solution found = descend(samples, mean, start, settings, monitor);
-  const Matrix righted = independent_start(samples, mean, found.unmixing);
-  const Matrix overlap = righted * found.unmixing.transpose();
-  if (overlap.minCoeff() > -0.8) return found;
-  const Solution other = descend(samples, mean, righted, settings, monitor);
-  return other.outcome.objective < found.outcome.objective ? other : found;
-}
-
-Solution solve_by_lbfgs(const samples::Samples& samples, const Vector& mean, Matrix rotation,
-                        double tolerance, optimize::Monitor& monitor) {
-  auto* search = descend_and_check;
-  samples.climb(ica::start_samples(mean.size()), [&](const samples::Samples& rung) {
-    if (rung.is_all() && search == descend) return;
-    rotation = std::exchange(search, descend)(rung, mean, rotation, rough(rung, tolerance), monitor)
-                   .unmixing;
-  });
-  return descend(samples, mean, rotation, {tolerance, samples.epsilon()}, monitor);
+/// Sensor noise with no spare channel to measure it biases every noise-free method.
+void suggest_noisy_method(const Space& space, const Edges& edges,
+                          const optimize::Monitor& monitor) {
+  if (space.mean_noise.size() == 0 && edges.score() > std::log(0.1))
+    monitor.note(
+        "if it is sensor noise that blurs these sources, --method noisy will be more accurate");
 }
 
 }  // namespace
 
-Solution solve(const samples::Samples& samples, const Vector& mean,
+Solution solve(const samples::Population& all, const Space& space,
                const std::optional<Matrix>& start, const Options& options,
                optimize::Monitor& monitor) {
-  const Index k = mean.size();
-  const double tolerance = options.tolerance.value_or(default_tolerance);
-  parallel::Random random(options.seed, parallel::Random::Purpose::start);
-  Matrix rotation = start ? *start
-                          : independent_start(samples.subset(ica::start_samples(k)), mean,
-                                              linalg::random_orthogonal(k, k, random));
-  if (options.optimizer == Optimizer::lbfgs)
-    return solve_by_lbfgs(samples, mean, rotation, tolerance, monitor);
+  if (!is_refined(options)) return solve_as_the_paper(all, space.white, start, options, monitor);
+  const Index k = space.uncentred.size();
+  samples::Population pilot =
+      all.on(all.samples.pilot(std::max<Index>(ica::start_samples(k), 32768)));
+  Choice choice = choose_refinement(pilot, space, start, options, monitor);
+  if (!choice.candidate) {
+    monitor.note("the sources are signed, not non-negative: this is the ordinary ICA solution");
+    return solve_as_signed(all, k, options, monitor);
+  }
+
+  Candidate& candidate = *choice.candidate;
+  if (!options.refinement || options.refinement == Refinement::automatic)
+    monitor.note(fmt::format("refinement {}: {}", to_name(candidate.kind), choice.reason));
+  samples::Population fitted = all;
+  if (fitted.samples.hold_out(candidate.edges.outliers) > 0 || pilot.samples.is_all())
+    fitted.moments = fitted.samples.moments();
   const optimize::Outcome outcome =
-      follow_rule({options.optimizer, options.step, tolerance}, samples, mean, rotation, monitor);
-  return {rotation, outcome};
+      complete(candidate, fitted, pilot.samples.count(), options, monitor);
+  suggest_noisy_method(space, candidate.edges, monitor);
+  if (candidate.kind == Refinement::cone)
+    return {std::get<EdgeFit>(candidate.fit).outputs().with_unit_variance(fitted.moments), outcome,
+            candidate.kind};
+
+  const auto* const shape = std::get_if<ShapeFit>(&candidate.fit);
+  const Edges edges(pilot, shape != nullptr ? shape->unmixing()
+                                            : std::get<EdgeFit>(candidate.fit).outputs().matrix);
+  const Vector zero = -space.white.matrix.transpose() * space.white.bias;
+  return {ground(edges, pilot.moments, zero).with_unit_variance(fitted.moments), outcome,
+          candidate.kind};
 }
 
 }  // namespace orthant::nonneg

@@ -6,19 +6,38 @@
 #include "optimize/monitor.hpp"
 #include "samples/samples.hpp"
 
-/// Non-negative ICA: E. Oja and M. Plumbley, Neural Computation 16 (2004).
+/// Non-negative ICA (E. Oja and M. Plumbley, Neural Computation 16, 2004), and its refinements.
 namespace orthant::nonneg {
 
-struct Solution {
-  /// Sources are unmixing z, for the white z that keeps its mean.
-  Matrix unmixing;
-  optimize::Outcome outcome;
+/// The stored samples, which are white and centred, as the method sees them.
+struct Space {
+  /// The leading coordinates with their mean: k of them, or k - 1 if the data has no more.
+  samples::Outputs white;
+  /// k coordinates that are white about the origin.
+  samples::Outputs uncentred;
+  /// The covariance of the sensor noise that the discarded dimensions show, if there are any: by
+  /// their mean, and by the largest.
+  Matrix mean_noise;
+  Matrix largest_noise;
+  /// Whether centring has removed one of the k dimensions, as it does where sources sum to one.
+  bool lost_a_dimension = false;
 };
 
-/// @param samples White, less their mean.
-/// @param mean The mean that they had.
-/// @param start An orthogonal matrix to start from, or none to start from FastICA.
-Solution solve(const samples::Samples& samples, const Vector& mean,
+struct Solution {
+  /// The sources, at unit variance.
+  samples::Outputs sources;
+  optimize::Outcome outcome;
+  /// None for signed data, which gets the ordinary ICA solution.
+  std::optional<Refinement> refinement;
+};
+
+inline bool is_refined(const Options& options) {
+  return options.method == Method::nonneg && options.optimizer == Optimizer::lbfgs &&
+         options.refinement != Refinement::none;
+}
+
+/// @param start A rotation of the white coordinates, or none to start from FastICA.
+Solution solve(const samples::Population& all, const Space& space,
                const std::optional<Matrix>& start, const Options& options,
                optimize::Monitor& monitor);
 

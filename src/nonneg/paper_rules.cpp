@@ -43,7 +43,7 @@ optimize::Outcome follow_rule(const PaperRule& rule, const samples::Samples& sam
   const double step = rule.step.value_or(std::min(0.03, safe_step));
   monitor.begin_stage(is_pca ? "non-negative PCA" : "gradient rule");
   while (true) {
-    const Negativity sums(samples, unmixing, mean, is_pca);
+    const Negativity sums(samples, {samples::affine_map(unmixing, unmixing * mean), is_pca});
     const Slope slope = is_pca ? pca_rule(sums, unmixing, mean) : gradient_rule(sums, unmixing);
     const double distance = precondition_turn(slope.change * unmixing.transpose(), sums.share,
                                               unmixing * mean, samples.count())

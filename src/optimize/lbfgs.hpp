@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "linalg/matrix.hpp"
@@ -48,6 +49,12 @@ struct Settings {
   /// Textbook BFGS: keep every step, and never rescale the first guess at the curvature.
   bool plain_bfgs = false;
 };
+
+/// What a search on these samples needs where the user gave no tolerance: a share of the sampling
+/// error, the smaller the less a pass costs.
+inline double share_of_sampling_error(Index samples, Index k) {
+  return std::clamp(static_cast<double>(samples * k * k) / 2e10, 0.01, 0.3);
+}
 
 /// Preconditioned L-BFGS. Leaves the problem at the best point found.
 Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor);

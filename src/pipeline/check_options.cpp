@@ -4,9 +4,9 @@
 #include <cmath>
 #include <orthant/error.hpp>
 
+#include "names.hpp"
 #include "noisy/priors.hpp"
 #include "pipeline/fit.hpp"
-#include "pipeline/names.hpp"
 
 namespace orthant::pipeline {
 namespace {
@@ -31,6 +31,7 @@ void require_sound(const char* option, const std::optional<Table>& table) {
 std::vector<Optimizer> optimizers_of(Method method) {
   using enum Optimizer;
   if (method == Method::nonneg) return {lbfgs, gradient, pca};
+  if (method == Method::ica) return {lbfgs, fastica};
   return {lbfgs, em, adaptive_em, bfgs, vb_em};
 }
 
@@ -42,6 +43,10 @@ void check_optimizer(const Options& options) {
     throw InputError(fmt::format("--optimizer {}: --method {} has {}; choose one of those",
                                  to_name(options.optimizer), to_name(options.method), list));
   }
+  if (options.refinement &&
+      (options.method != Method::nonneg ||
+       (options.optimizer != Optimizer::lbfgs && options.refinement != Refinement::none)))
+    throw InputError("--refine: only --method nonneg with --optimizer lbfgs refines; drop it");
   if (options.step && options.optimizer != Optimizer::gradient &&
       options.optimizer != Optimizer::pca)
     throw InputError("--step: only --optimizer gradient and pca take a fixed step; drop it");

@@ -5,10 +5,12 @@
 #include <orthant/error.hpp>
 
 #include "linalg/dense.hpp"
+#include "nonneg/nonneg.hpp"
 #include "parallel/memory.hpp"
 #include "parallel/threads.hpp"
 #include "pipeline/journal.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/screen.hpp"
 #include "pipeline/separator.hpp"
 #include "samples/survey.hpp"
 
@@ -51,7 +53,6 @@ samples::Store allocate_store(const samples::Team& team, const samples::Source& 
 
 Frame make_frame(const std::string& name, const samples::Survey& survey, const Options& options,
                  Journal& journal) {
-  journal.notes(survey.notes);
   Frame frame{name,
               {survey.mean(), survey.deviation(), survey.moments.covariance, survey.dead_channels}};
   frame.span = whiten::find_span(frame.channels);
@@ -59,23 +60,26 @@ Frame make_frame(const std::string& name, const samples::Survey& survey, const O
   if (rank == 0) throw InputError(name + ": every channel is constant; check the dataset");
   frame.sources =
       options.sources.value_or(options.initial_mixing ? options.initial_mixing->columns : rank);
-  if (frame.sources > rank && options.method != Method::noisy)
-    throw InputError(fmt::format("{}: -k {} is above the data's rank; give -k {} or less", name,
-                                 frame.sources, rank));
-  journal.notes(frame.span.notes);
-  if (const Index used = std::ssize(indices_of(frame.span.used));
-      rank < used && frame.sources >= rank)
-    journal.note(fmt::format("the {} channels span only {} dimensions", used, rank));
   frame.axes = whiten::principal_axes(frame.span, frame.channels, options.standardize);
   journal.summary().rank = rank;
   journal.summary().eigenvalues = to_list(frame.axes.variances);
   return frame;
 }
 
+void note_findings(const samples::Survey& survey, const Frame& frame, Journal& journal) {
+  journal.notes(survey.notes);
+  journal.notes(frame.span.notes);
+  const Index rank = frame.span.rank();
+  if (const Index used = std::ssize(indices_of(frame.span.used));
+      rank < used && frame.sources >= rank)
+    journal.note(fmt::format("the {} channels span only {} dimensions", used, rank));
+}
+
 std::unique_ptr<Separator> make_separator(const Frame& frame, const Options& options,
                                           Journal& journal) {
   switch (options.method) {
     case Method::nonneg:
+    case Method::ica:
       return linear_separator(frame, options, journal);
     case Method::noisy:
       return noisy_separator(frame, options, journal);
@@ -97,13 +101,24 @@ Fit fit(const samples::Team& team, const samples::Source& source, const Options&
   Journal journal(options);
   check_against_shape(source, options);
   Fit fit{{}, allocate_store(team, source, options.precision), {}};
-  const samples::Survey survey = samples::survey(team, source, &fit.store);
+  samples::Survey survey = samples::survey(team, source, &fit.store);
+  // Gross outliers spoil the moments and the scaling, and can hide lesser ones.
+  for (int round = 0; round < 3 && nonneg::is_refined(options); ++round) {
+    bool changed = false;
+    samples::run_on_root(team, fit.store, options.seed, [&](const samples::Samples& samples) {
+      changed = screen({samples, survey.moments}, journal.summary());
+    });
+    comm.broadcast(changed);
+    if (!changed) break;
+    survey = samples::survey(team, source, &fit.store);
+  }
 
   Frame frame;
   std::unique_ptr<Separator> separator;
   const samples::Reduction reduction = comm.on_root([&] {
     frame = make_frame(source.name(), survey, options, journal);
     separator = make_separator(frame, options, journal);
+    note_findings(survey, frame, journal);
     return centred_reduction(survey.scaling, separator->projection(), frame.channels.mean,
                              frame.channels.deviation);
   });

@@ -1,6 +1,7 @@
 #include "pipeline/journal.hpp"
 
 #include "metrics/metrics.hpp"
+#include "nonneg/nonneg.hpp"
 
 namespace orthant::pipeline {
 
@@ -34,7 +35,7 @@ optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix
       history["e_perm"].push_back(metrics::permutation_error(transfer));
       history["amari"].push_back(
           transfer.rows() == transfer.cols() ? metrics::amari_distance(transfer) : std::nan(""));
-      if (options_.method == Method::nonneg) {
+      if (options_.method == Method::nonneg && !nonneg::is_refined(options_)) {
         history["e_mse"].push_back(2 * step.objective / static_cast<double>(transfer.rows()));
         history["e_white"].push_back(metrics::orthogonality_error(white_mixing));
       }

@@ -30,7 +30,7 @@ class Averages {
   double scalar() { return *take(1) / samples_; }
 
  private:
-  const double* take(Index count) { return &sums_[std::exchange(next_, next_ + count)]; }
+  const double* take(Index count) { return sums_.data() + std::exchange(next_, next_ + count); }
 
   std::vector<double> sums_;
   double samples_;
@@ -42,10 +42,43 @@ struct Moments {
   Matrix covariance;
   Vector mean;
 
-  Moments() = default;
-  Moments(Averages averages, Index size)
-      : covariance(averages.symmetric(size)), mean(averages.vector(size)) {
-    covariance -= mean * mean.transpose();
+  static Moments read(Averages averages, Index size) {
+    Moments moments{averages.symmetric(size), averages.vector(size)};
+    moments.covariance -= moments.mean * moments.mean.transpose();
+    return moments;
+  }
+};
+
+/// Outputs y = matrix z + bias of stored samples z.
+struct Outputs {
+  Matrix matrix;
+  Vector bias;
+
+  Index size() const { return matrix.rows(); }
+  kernels::AffineMap map() const { return affine_map(matrix, bias); }
+  /// left y
+  Outputs mixed(const Matrix& left) const { return {left * matrix, left * bias}; }
+  Outputs scaled(const Vector& factors) const {
+    return {factors.asDiagonal() * matrix, factors.cwiseProduct(bias)};
+  }
+  Vector mean(const Moments& moments) const { return matrix * moments.mean + bias; }
+  Matrix covariance(const Moments& moments) const {
+    const Matrix half = matrix * moments.covariance;
+    return half * matrix.transpose();
+  }
+  Vector deviation(const Moments& moments) const {
+    return (matrix * moments.covariance)
+        .cwiseProduct(matrix)
+        .rowwise()
+        .sum()
+        .cwiseMax(1e-30)
+        .cwiseSqrt();
+  }
+  Outputs with_unit_variance(const Moments& moments) const {
+    return scaled(deviation(moments).cwiseInverse());
+  }
+  Outputs standardized(const Moments& moments) const {
+    return Outputs{matrix, -matrix * moments.mean}.with_unit_variance(moments);
   }
 };
 

@@ -54,7 +54,7 @@ void emit_blocks(int threads, const Share& share, Index sample_bytes,
 
 void emit(int threads, const Store& store, const kernels::Readout& readout, const Sink& sink) {
   const FetchBlock fetch = [&](int /*thread*/, Run /*run*/, Index index) {
-    return std::pair(store.block(index), store.placement(index));
+    return std::pair(store.whole_block(index), store.placement(index));
   };
   kernels::with_type(store.precision(), [&]<class T>(T) {
     emit_blocks<T>(threads, store.share(), store.sample_bytes(), readout, fetch, sink);

@@ -1,6 +1,7 @@
 #include "samples/reader.hpp"
 
 #include <cmath>
+#include <cstring>
 
 namespace orthant::samples {
 
@@ -15,11 +16,23 @@ void Reader::load(Run run) {
   run_ = source_.read(run_start_, source_.share().start(run.end_block) - run_start_, run_buffer_);
 }
 
-CleanBlock Reader::block(Index index) {
+CleanBlock Reader::block(Index index, const Placement* earlier) {
   const Index first = source_.share().start(index);
   const kernels::Rows raw = run_.slice(first - run_start_, source_.share().length(index));
-  if (kernels::all_finite(raw)) return {raw, {raw.samples, {}}};
-  return kernels::with_type(raw.precision, [&]<class T>(T) { return compact<T>(raw, first); });
+  const auto without_invalid = [&]<class T>(T) { return compact<T>(raw, first); };
+  CleanBlock clean = kernels::all_finite(raw) ? CleanBlock{raw, {raw.samples}}
+                                              : kernels::with_type(raw.precision, without_invalid);
+  if (earlier == nullptr || earlier->held_out == 0) return clean;
+
+  std::vector<Index> slot_of(raw.samples);
+  for (Index slot = 0; slot < clean.placement.kept; ++slot)
+    slot_of[clean.placement.place(slot)] = slot;
+  const Index bytes = raw.sample_bytes();
+  std::byte* const rows = order_buffer_.reserve(earlier->kept * bytes);
+  for (Index slot = 0; slot < earlier->kept; ++slot)
+    std::memcpy(rows + slot * bytes, clean.rows.slice(slot_of[earlier->place(slot)], 1).data,
+                bytes);
+  return {{rows, raw.precision, raw.channels, earlier->kept}, *earlier};
 }
 
 template <class T>

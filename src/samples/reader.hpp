@@ -11,9 +11,12 @@ namespace orthant::samples {
 /// Which of a block's samples are kept, in their stored order.
 struct Placement {
   Index kept = 0;
+  /// The last of the kept ones, which get sources but stay out of the fit.
+  Index held_out = 0;
   /// Each kept sample's place in the block; empty when all are kept, in order.
   std::vector<std::uint16_t> places;
 
+  Index fitted() const { return kept - held_out; }
   Index place(Index slot) const { return places.empty() ? slot : places[slot]; }
 };
 
@@ -31,7 +34,8 @@ class Reader {
 
   void load(Run run);
   /// A block of the loaded run; valid until the next call.
-  CleanBlock block(Index index);
+  /// @param earlier An earlier read's placement, to be kept if it holds samples out.
+  CleanBlock block(Index index, const Placement* earlier = nullptr);
 
   /// Per channel, over the blocks seen: the values that were not finite, and the first's sample.
   const std::vector<Index>& bad_counts() const { return bad_counts_; }
@@ -45,6 +49,7 @@ class Reader {
   const kernels::Scaling& scaling_;
   kernels::Buffer run_buffer_;
   kernels::Buffer clean_buffer_;
+  kernels::Buffer order_buffer_;
   kernels::Rows run_;
   Index run_start_ = 0;
   std::vector<Index> bad_counts_;

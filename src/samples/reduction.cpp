@@ -28,9 +28,10 @@ Reducer::Reducer(const Source& source, const Reduction& reduction, Precision pre
       ingester_(reduction.scaling),
       mapper_(kernels::make_mapper(reduction.map, precision)) {}
 
-std::pair<kernels::Block, Placement> Reducer::reduce(Run run, Index block) {
+std::pair<kernels::Block, Placement> Reducer::reduce(Run run, Index block,
+                                                     const Placement* earlier) {
   if (block == run.first_block) reader_.load(run);
-  CleanBlock clean = reader_.block(block);
+  CleanBlock clean = reader_.block(block, earlier);
   const kernels::Block room =
       reduced_.reserve_block(precision_, reduction_.map.outputs(), clean.rows.samples);
   if (reduction_.needs_float64) {
@@ -66,13 +67,14 @@ void reduce_in_place(const Team& team, const Source& source, const Reduction& re
   team.comm.fail_together([&] {
     for_each_run(cache.share(), cache.sample_bytes(), team.threads, [&](int thread, Run run) {
       for (Index index = run.first_block; index < run.end_block; ++index) {
-        kernels::Block reduced = cache.block(index);
+        kernels::Block reduced = cache.whole_block(index);
         reduced.rows = reduction.map.outputs();
         if (read_again) {
-          const auto [block, placement] = reducers[thread].reduce(run, index);
+          const auto [block, placement] =
+              reducers[thread].reduce(run, index, &cache.placement(index));
           std::memcpy(cache.place(index, placement).data, block.data, block.bytes());
         } else {
-          mappers[thread](cache.block(index), reduced);
+          mappers[thread](cache.whole_block(index), reduced);
         }
       }
     });

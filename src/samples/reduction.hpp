@@ -31,7 +31,8 @@ class Reducer {
   Reducer(const Source& source, const Reduction& reduction, Precision precision);
 
   /// A block of `run`, whose blocks must come in order; valid until the next call.
-  std::pair<kernels::Block, Placement> reduce(Run run, Index block);
+  std::pair<kernels::Block, Placement> reduce(Run run, Index block,
+                                              const Placement* earlier = nullptr);
 
  private:
   const Reduction& reduction_;

@@ -8,7 +8,7 @@
 #include <orthant/error.hpp>
 
 #include "samples/pass.hpp"
-#include "samples/subset.hpp"
+#include "samples/selections.hpp"
 
 namespace orthant::samples {
 namespace {
@@ -32,22 +32,55 @@ struct Release {
   Index selection = 0;
 };
 
-using Command = std::variant<Finish, Sum, DrawSubset, Release>;
+struct Pick {
+  Index from = 0;
+  kernels::Rule rule;
+  Index most = 0;
+  Index id = 0;
+
+  friend void fields(auto& archive, Pick& pick) {
+    archive(pick.from, pick.rule, pick.most, pick.id);
+  }
+};
+
+struct HoldOut {
+  Index selection = 0;
+  kernels::Rule rule;
+
+  friend void fields(auto& archive, HoldOut& order) { archive(order.selection, order.rule); }
+};
+
+struct Readmit {
+  Index selection = 0;
+};
+
+struct Gather {
+  Index selection = 0;
+};
+
+using Command = std::variant<Finish, Sum, DrawSubset, Release, Pick, HoldOut, Readmit, Gather>;
+
+/// A selection is a copy, so it must be small beside the samples, or small outright.
+bool is_small(Index count, Index rows, Index total) {
+  return 16 * count <= total || count * rows <= 7'000'000;
+}
 
 }  // namespace
 
 /// Holds a rank's selections, and carries out the root's commands on them.
 class Conductor {
  public:
-  Conductor(const Team& team, const Store& store, std::uint64_t seed)
-      : team_(team), all_(store), seed_(seed), total_(store.local_count()) {
-    team.comm.sum({&total_, 1});
+  Conductor(const Team& team, Store& store, std::uint64_t seed)
+      : team_(team), all_(store), seed_(seed), total_(count_of(store)), fitted_(total_) {
+    kept_ = store.local_kept();
+    team.comm.sum({&kept_, 1});
   }
 
   void lead(const std::function<void(const Samples&)>& method) {
     std::exception_ptr failure;
     try {
-      method(Samples(*this, std::make_shared<Samples::Selection>(Samples::Selection{0, total_})));
+      method(Samples(*this,
+                     std::make_shared<Samples::Selection>(Samples::Selection{0, total_, total_})));
     } catch (...) {
       failure = std::current_exception();
     }
@@ -66,28 +99,46 @@ class Conductor {
     }
   }
 
-  Averages average(const Samples::Selection& selection, const kernels::Request& request) {
-    samples_visited_ += static_cast<double>(selection.count);
-    return {issue(Sum{selection.id, request}), selection.count};
+  /// Gives an order that goes through a selection's samples once.
+  template <class Order>
+  auto visit(const Samples::Selection& selection, const Order& order) {
+    samples_visited_ += static_cast<double>(selection.stored);
+    return issue(order);
   }
 
-  Samples subset(const Samples::Selection& from, Index stride) {
-    issue(DrawSubset{from.id, stride, ++last_id_});
+  /// A handle on the selection that the last order made.
+  Samples adopt(Index count, Index stored) {
     const auto release = [this](const Samples::Selection* selection) {
       issue(Release{selection->id});
       delete selection;
     };
-    return {*this, {new Samples::Selection{last_id_, from.count / stride}, release}};
+    return {*this, {new Samples::Selection{last_id_, count, stored}, release}};
   }
 
+  Samples subset(const Samples::Selection& from, Index stride) {
+    issue(DrawSubset{from.id, stride, next_id()});
+    return adopt(from.count / stride, from.count / stride);
+  }
+
+  Index next_id() { return ++last_id_; }
   const Store& all() const { return all_; }
+  Index kept() const { return kept_; }
+  Index fitted() const { return fitted_; }
   Index total() const { return total_; }
   double passes() const { return samples_visited_ / static_cast<double>(total_); }
 
  private:
-  const Store& store(Index selection) const {
-    return selection == 0 ? all_ : subsets_.at(selection);
+  Index count_of(const Store& store) const {
+    Index count = store.local_count();
+    team_.comm.sum({&count, 1});
+    return count;
   }
+  Index recount(Index selection) {
+    const Index count = count_of(store(selection));
+    if (selection == 0) fitted_ = count;
+    return count;
+  }
+  Store& store(Index selection) { return selection == 0 ? all_ : subsets_.at(selection); }
 
   void execute(const Finish& /*order*/) {}
   std::vector<double> execute(const Sum& order) {
@@ -98,6 +149,22 @@ class Conductor {
   }
   void execute(const Release& order) { subsets_.erase(order.selection); }
 
+  std::optional<Index> execute(const Pick& order) {
+    std::optional<Store> picked = pick(team_, store(order.from), order.rule, order.most);
+    if (!picked) return std::nullopt;
+    return subsets_.emplace(order.id, std::move(*picked)).first->second.share().total_samples;
+  }
+  Index execute(const HoldOut& order) {
+    hold_out(team_, store(order.selection), order.rule);
+    return recount(order.selection);
+  }
+  Index execute(const Readmit& order) {
+    store(order.selection).readmit();
+    return recount(order.selection);
+  }
+  Table execute(const Gather& order) { return gather_on_root(team_, store(order.selection)); }
+
+ public:
   template <class Order>
   auto issue(const Order& order) -> decltype(execute(order)) {
     Command command = order;
@@ -105,10 +172,13 @@ class Conductor {
     return execute(order);
   }
 
+ private:
   const Team& team_;
-  const Store& all_;
+  Store& all_;
   std::uint64_t seed_;
-  Index total_;
+  Index total_;  ///< Fitted at the start.
+  Index fitted_;
+  Index kept_ = 0;
   std::map<Index, Store> subsets_;
   Index last_id_ = 0;
   double samples_visited_ = 0;
@@ -121,27 +191,57 @@ double Samples::epsilon() const {
                             []<class T>(T) -> double { return std::numeric_limits<T>::epsilon(); });
 }
 
+Index Samples::held_out() const { return conductor_->kept() - conductor_->fitted(); }
+
 double Samples::passes() const { return conductor_->passes(); }
 
 std::string Samples::description() const {
-  return is_all() ? "all samples"
-                  : fmt::format("1/{} of the samples", conductor_->total() / count());
+  if (is_working_set()) return "a working set";
+  const Index stride = conductor_->total() / count();
+  return stride == 1 ? "all samples" : fmt::format("1/{} of the samples", stride);
 }
 
 Averages Samples::average(const kernels::Request& request) const {
-  return conductor_->average(*selection_, request);
+  return {conductor_->visit(*selection_, Sum{selection_->id, request}), count()};
 }
 
 Moments Samples::moments() const {
-  return {average(kernels::MomentSums{linear_map(Matrix::Identity(rows(), rows()))}), rows()};
+  return Moments::read(average(kernels::MomentSums{linear_map(Matrix::Identity(rows(), rows()))}),
+                       rows());
 }
 
 Samples Samples::subset(Index count) const {
   const Index stride = this->count() / count;
-  // A subset is a copy, so it must be small beside the samples, or small outright.
-  const bool is_small = stride >= 16 || count * rows() <= 7'000'000;
-  return stride >= 2 && is_small ? conductor_->subset(*selection_, stride) : *this;
+  const bool pays = stride >= 2 && is_small(this->count() / stride, rows(), this->count());
+  return pays ? conductor_->subset(*selection_, stride) : *this;
 }
+
+Samples Samples::pilot(Index count) const {
+  return this->count() < 2 * count && is_small(this->count(), rows(), 0)
+             ? conductor_->subset(*selection_, 1)
+             : subset(count);
+}
+
+std::optional<Samples> Samples::working_set(const kernels::Rule& rule) const {
+  const Index most = std::min(count() / 2, std::max(count() / 12, 7'000'000 / rows()));
+  const std::optional<Index> stored =
+      conductor_->visit(*selection_, Pick{selection_->id, rule, most, conductor_->next_id()});
+  if (!stored) return std::nullopt;
+  return conductor_->adopt(count(), *stored);
+}
+
+Index Samples::hold_out(const kernels::Rule& rule) const {
+  const Index before = count();
+  selection_->count = selection_->stored =
+      conductor_->visit(*selection_, HoldOut{selection_->id, rule});
+  return before - count();
+}
+
+void Samples::readmit() const {
+  selection_->count = selection_->stored = conductor_->issue(Readmit{selection_->id});
+}
+
+Matrix Samples::gather() const { return to_matrix(conductor_->issue(Gather{selection_->id})); }
 
 void Samples::climb(Index smallest, const std::function<void(const Samples&)>& body) const {
   constexpr Index growth = 8;
@@ -152,7 +252,7 @@ void Samples::climb(Index smallest, const std::function<void(const Samples&)>& b
   body(*this);
 }
 
-void run_on_root(const Team& team, const Store& store, std::uint64_t seed,
+void run_on_root(const Team& team, Store& store, std::uint64_t seed,
                  const std::function<void(const Samples&)>& method) {
   Conductor conductor(team, store, seed);
   if (!team.comm.is_root()) conductor.follow();

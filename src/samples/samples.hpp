@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "kernels/marker.hpp"
 #include "kernels/requests.hpp"
 #include "samples/averages.hpp"
 
@@ -24,6 +26,9 @@ class Samples {
   Index rows() const;
   /// The relative rounding error of stored values.
   double epsilon() const;
+  bool is_working_set() const { return selection_->stored < count(); }
+  /// How many of all the samples are held out.
+  Index held_out() const;
   bool is_all() const { return selection_->id == 0; }
   /// "all samples", or "1/64 of the samples".
   std::string description() const;
@@ -37,6 +42,18 @@ class Samples {
   /// A random subset with at least `count` samples; all of them if that would save little.
   /// It is freed with its last handle.
   Samples subset(Index count) const;
+  /// Like `subset`, but a copy even of all the samples, if they are few: a place to experiment.
+  Samples pilot(Index count) const;
+  /// The samples that a rule picks, standing in for all: sums over them are divided by this
+  /// `count()`. None if they would take too much memory.
+  std::optional<Samples> working_set(const kernels::Rule& rule) const;
+
+  /// Leaves out of this selection the samples that a rule picks, and returns how many.
+  Index hold_out(const kernels::Rule& rule) const;
+  /// Takes all held-out samples back.
+  void readmit() const;
+  /// samples x rows, for a small selection.
+  Matrix gather() const;
 
   /// Calls `body` on subsets that grow from `smallest`, and last on all samples. Most of a search
   /// then runs on a few percent of the data.
@@ -47,17 +64,30 @@ class Samples {
   struct Selection {
     Index id;
     Index count;
+    /// Fewer than `count` in a working set.
+    Index stored;
   };
-  Samples(Conductor& conductor, std::shared_ptr<const Selection> selection)
+  Samples(Conductor& conductor, std::shared_ptr<Selection> selection)
       : conductor_(&conductor), selection_(std::move(selection)) {}
 
   Conductor* conductor_;
-  std::shared_ptr<const Selection> selection_;
+  std::shared_ptr<Selection> selection_;
+};
+
+/// Samples with their moments.
+struct Population {
+  Samples samples;
+  Moments moments;
+
+  /// The same for a selection from these samples; unless it is all of them, that costs a pass.
+  Population on(const Samples& selection) const {
+    return {selection, selection.count() == samples.count() ? moments : selection.moments()};
+  }
 };
 
 /// Runs `method` on the root while the other ranks serve its passes. If it throws, all ranks do.
 /// Collective.
-void run_on_root(const Team& team, const Store& store, std::uint64_t seed,
+void run_on_root(const Team& team, Store& store, std::uint64_t seed,
                  const std::function<void(const Samples&)>& method);
 
 }  // namespace orthant::samples

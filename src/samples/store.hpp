@@ -18,13 +18,19 @@ class Store {
   Index rows() const { return rows_; }
   Precision precision() const { return precision_; }
   Index sample_bytes() const { return rows_ * kernels::bytes_per_value(precision_); }
+  /// Of the samples to fit.
   Index local_count() const;
+  Index local_kept() const;
 
-  /// The kept samples.
+  /// The samples to fit, and those with the held-out ones.
   kernels::Block block(Index index) const;
+  kernels::Block whole_block(Index index) const;
   const Placement& placement(Index index) const { return placements_[index - share_.first_block]; }
   /// Records which samples a block keeps, and returns the room for them.
   kernels::Block place(Index index, Placement placement);
+  /// Moves some of a block's samples, by ascending slot, behind those to fit.
+  void hold_out(Index index, const std::vector<Index>& slots);
+  void readmit();
   /// Declares that each block has been rewritten, where it lay, with fewer rows.
   void shrink_rows(Index rows) { rows_ = rows; }
 

@@ -61,16 +61,24 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
                                          [&] { return kernels::Ingester(result.scaling); });
   const auto add_block = [&](int thread, Run run, Index index, std::span<double> sums) {
     if (index == run.first_block) readers[thread].load(run);
-    const CleanBlock clean = readers[thread].block(index);
+    const CleanBlock clean =
+        readers[thread].block(index, cache != nullptr ? &cache->placement(index) : nullptr);
     const kernels::Block kept =
         cache != nullptr ? cache->place(index, clean.placement) : kernels::Block{};
-    ingesters[thread].ingest(clean.rows, kept, sums);
+    if (clean.placement.held_out == 0) {
+      ingesters[thread].ingest(clean.rows, kept, sums);
+    } else {
+      ingesters[thread].ingest(clean.rows, kept);
+      ingesters[thread].ingest(clean.rows.slice(0, clean.placement.fitted()), {}, sums);
+    }
+    sums[d * (d + 1)] = static_cast<double>(clean.placement.fitted());
     sums.back() = static_cast<double>(clean.rows.samples);
   };
   std::vector<double> sums =
-      sum_blocks(team, source.share(), d * Index{sizeof(float)}, d * (d + 1) + 1, add_block);
+      sum_blocks(team, source.share(), d * Index{sizeof(float)}, d * (d + 1) + 2, add_block);
   result.valid_samples = static_cast<Index>(sums.back());
-  result.moments = Moments({std::move(sums), std::max<Index>(result.valid_samples, 1)}, d);
+  result.fitted_samples = static_cast<Index>(sums[d * (d + 1)]);
+  result.moments = Moments::read({std::move(sums), std::max<Index>(result.fitted_samples, 1)}, d);
 
   BadValues bad{std::vector<Index>(d), std::vector<Index>(d, source.share().total_samples)};
   readers.for_each([&](const Reader& reader) {

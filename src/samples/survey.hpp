@@ -16,7 +16,9 @@ struct Survey {
   kernels::Scaling scaling;
   std::vector<Index> dead_channels;
   Index valid_samples = 0;
-  /// Of the scaled valid samples, summed in float64.
+  /// The valid ones that the cache does not hold out.
+  Index fitted_samples = 0;
+  /// Of the scaled fitted samples, summed in float64.
   Moments moments;
   /// What was left out, in words.
   std::vector<std::string> notes;

@@ -95,10 +95,16 @@ Span find_span(const Channels& channels) {
   return span;
 }
 
+Vector channel_weights(const Span& span, const Channels& channels, bool standardize) {
+  Vector weights = Vector::Zero(channels.mean.size());
+  for (const Index j : indices_of(span.used))
+    weights(j) = standardize ? 1 / channels.deviation(j) : 1;
+  return weights;
+}
+
 Axes principal_axes(const Span& span, const Channels& channels, bool standardize) {
-  Matrix loadings = span.dewhitening;
-  for (Index j = 0; j < loadings.rows(); ++j)
-    loadings.row(j) *= span.used[j] == 0 ? 0 : standardize ? 1 / channels.deviation(j) : 1;
+  const Matrix loadings =
+      channel_weights(span, channels, standardize).asDiagonal() * span.dewhitening;
   // Decomposing the covariance's root keeps twice the digits that its eigenvalues would.
   const linalg::Svd parts = linalg::svd(loadings);
   return {parts.right.transpose(), parts.values.cwiseAbs2()};

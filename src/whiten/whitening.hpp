@@ -36,7 +36,9 @@ struct Axes {
   Vector variances;
 };
 
-/// @param standardize Measure variance in each channel's own deviations, not in the data's units.
+/// The metric of variance: 1 per used channel, or with `standardize` its inverse deviation.
+Vector channel_weights(const Span& span, const Channels& channels, bool standardize);
+
 Axes principal_axes(const Span& span, const Channels& channels, bool standardize);
 
 /// z = matrix x has unit covariance. The mean is kept.

@@ -152,8 +152,8 @@ TEST(Likelihood, GradientsMatchFiniteDifferences) {
                                  {mean_field, isotropic, all_kinds},
                                  {exact, full, {"mixture", "binary01", "gaussian", "mixture"}}}) {
     SCOPED_TRACE(number++);
-    samples::run_on_root({world(), 1}, make_store(world(), gaussian(1100, c.channels, 3)), 0,
-                         [&](const samples::Samples& all) { expect_gradient(c, all); });
+    with_samples({world(), 1}, gaussian(1100, c.channels, 3),
+                 [&](const samples::Samples& all) { expect_gradient(c, all); });
   }
 }
 

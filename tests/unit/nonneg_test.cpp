@@ -22,15 +22,14 @@ Matrix white_values(Index count, Index k) {
 }
 
 TEST(RotationProblem, GradientMatchesFiniteDifferences) {
-  samples::run_on_root(
-      {world(), 1}, make_store(world(), white_values(2000, 5)), 0, [](const samples::Samples& all) {
-        nonneg::RotationProblem problem(all, Vector::Ones(5),
-                                        linalg::polar_factor(gaussian(5, 5, 1)));
-        const Vector gradient = problem.try_step({}).gradient;
-        const Vector step = 1e-6 * flatten(gaussian(5, 5, 2) - gaussian(5, 5, 2).transpose());
-        EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
-                    gradient.dot(step), 1e-12);
-      });
+  with_samples({world(), 1}, white_values(2000, 5), [](const samples::Samples& all) {
+    nonneg::RotationProblem problem(all, {Matrix::Identity(5, 5), Vector::Ones(5)}, Vector::Ones(5),
+                                    linalg::polar_factor(gaussian(5, 5, 1)));
+    const Vector gradient = problem.try_step({}).gradient;
+    const Vector step = 1e-6 * flatten(gaussian(5, 5, 2) - gaussian(5, 5, 2).transpose());
+    EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
+                gradient.dot(step), 1e-12);
+  });
 }
 
 TEST(PaperRules, TakeTheStepsOfTheirEquations) {
@@ -39,7 +38,7 @@ TEST(PaperRules, TakeTheStepsOfTheirEquations) {
   const Matrix z = centred.transpose().colwise() + mean;
   const auto step_of = [&](Optimizer optimizer, const Matrix& start) {
     Matrix w = start;
-    samples::run_on_root({alone(), 1}, make_store(alone(), centred), 0, [&](const auto& all) {
+    with_samples({alone(), 1}, centred, [&](const auto& all) {
       optimize::Monitor monitor = silent_monitor(1);
       const double cost =
           nonneg::follow_rule({optimizer, 0.03, 0}, all, mean, w, monitor).objective;

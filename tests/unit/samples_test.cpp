@@ -26,7 +26,7 @@ TEST(Subsets, HaveTheSameSamplesOnAnyTeamAndCoverOrderedData) {
   const Matrix ramp = Vector::LinSpaced(100'003, 0, 1);
   const auto subset_mean = [&](const parallel::Communicator& comm) {
     double mean = 0;
-    samples::run_on_root({comm, 2}, make_store(comm, ramp), 7, [&](const samples::Samples& all) {
+    with_samples({comm, 2}, ramp, [&](const samples::Samples& all) {
       const samples::Samples subset = all.subset(3000);
       EXPECT_EQ(subset.count(), 100'003 / 33);
       mean = subset.moments().mean(0);
@@ -44,9 +44,7 @@ TEST(RunOnRoot, StrandsNoRankWhenTheMethodThrows) {
     const samples::Samples subset = all.subset(100);
     throw InputError(subset.description());
   };
-  EXPECT_THROW(
-      samples::run_on_root({world(), 1}, make_store(world(), gaussian(5000, 2, 0)), 0, failing),
-      InputError);
+  EXPECT_THROW(with_samples({world(), 1}, gaussian(5000, 2, 0), failing), InputError);
 }
 
 TEST(Survey, KeepsItsDigitsWhenTheFirstSamplesMislead) {

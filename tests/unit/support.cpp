@@ -45,6 +45,12 @@ samples::Store make_store(const parallel::Communicator& comm, const Matrix& valu
   return store;
 }
 
+void with_samples(const samples::Team& team, const Matrix& values,
+                  const std::function<void(const samples::Samples&)>& method) {
+  samples::Store store = make_store(team.comm, values);
+  samples::run_on_root(team, store, 7, method);
+}
+
 }  // namespace orthant::test
 
 int main(int argc, char** argv) {

@@ -8,6 +8,7 @@
 #include "parallel/communicator.hpp"
 #include "parallel/random.hpp"
 #include "samples/memory_source.hpp"
+#include "samples/samples.hpp"
 #include "samples/store.hpp"
 
 // Tests use EXPECT, not ASSERT: a rank that returned early would strand the others.
@@ -26,6 +27,10 @@ Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
 /// This rank's share of samples x rows values that every rank holds.
 samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
                           Precision precision = Precision::float64);
+
+/// Runs `method` on the root, over a store of these values.
+void with_samples(const samples::Team& team, const Matrix& values,
+                  const std::function<void(const samples::Samples&)>& method);
 
 inline double largest(const Matrix& matrix) { return matrix.cwiseAbs().maxCoeff(); }
 

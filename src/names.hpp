@@ -13,7 +13,7 @@ template <class Enum>
 using Names = std::vector<std::pair<std::string, Enum>>;
 
 inline Names<Method> names(Method /*kind*/) {
-  return {{"nonneg", Method::nonneg}, {"noisy", Method::noisy}};
+  return {{"nonneg", Method::nonneg}, {"noisy", Method::noisy}, {"ica", Method::ica}};
 }
 
 inline Names<Optimizer> names(Optimizer /*kind*/) {
@@ -23,7 +23,16 @@ inline Names<Optimizer> names(Optimizer /*kind*/) {
           {"em", Optimizer::em},
           {"adaptive-em", Optimizer::adaptive_em},
           {"bfgs", Optimizer::bfgs},
-          {"vb-em", Optimizer::vb_em}};
+          {"vb-em", Optimizer::vb_em},
+          {"fastica", Optimizer::fastica}};
+}
+
+inline Names<Refinement> names(Refinement /*kind*/) {
+  return {{"auto", Refinement::automatic},
+          {"shape", Refinement::shape},
+          {"floor", Refinement::floor},
+          {"cone", Refinement::cone},
+          {"none", Refinement::none}};
 }
 
 inline Names<Init> names(Init /*kind*/) {

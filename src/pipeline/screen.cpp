@@ -1,0 +1,101 @@
+#include "pipeline/screen.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "linalg/dense.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+/// A channel saturates if its largest value is far commoner than those just below it.
+std::optional<kernels::Rule> saturation_rule(const Matrix& values) {
+  std::vector<Index> saturated;
+  std::vector<double> bounds;
+  for (Index j = 0; j < values.cols(); ++j) {
+    const auto column = values.col(j).array();
+    const double top = column.maxCoeff();
+    const Index ties = (column == top).count();
+    if (ties < 5 || 5 * ties > values.rows()) continue;
+    const double next = (column < top).select(column, column.minCoeff()).maxCoeff();
+    if (ties < 3 * (column == next).count()) continue;
+    saturated.push_back(j);
+    bounds.push_back((top + next) / 2);
+  }
+  if (saturated.empty()) return std::nullopt;
+  Matrix picker = Matrix::Zero(std::ssize(saturated), values.cols());
+  for (Index i = 0; i < picker.rows(); ++i) picker(i, saturated[i]) = -1;
+  return kernels::Rule{samples::affine_map(picker, to_vector(bounds))};
+}
+
+/// Outputs whose length is the Mahalanobis distance; with too few samples for that, each channel
+/// counts alone. The ridge keeps directions without variance from magnifying rounding.
+samples::Outputs distance_map(const Matrix& values) {
+  const Vector mean = values.colwise().mean();
+  const Matrix centred = values.rowwise() - mean.transpose();
+  const auto count = static_cast<double>(values.rows());
+  const Vector scale =
+      (centred.colwise().squaredNorm().transpose() / count).unaryExpr([](double v) {
+        return v > 1e-60 ? 1 / std::sqrt(v) : 0;
+      });
+  Matrix matrix = scale.asDiagonal();
+  if (values.rows() >= 10 * values.cols()) {
+    const Matrix covariance = centred.transpose() * centred / count;
+    const Matrix ridge = 1e-6 * Matrix::Identity(scale.size(), scale.size());
+    matrix = linalg::symmetric_power(scale.asDiagonal() * covariance * scale.asDiagonal() + ridge,
+                                     -0.5) *
+             scale.asDiagonal();
+  }
+  return {matrix, -matrix * mean};
+}
+
+struct Spread {
+  samples::Outputs outputs;
+  double radius = 0;
+  bool has_outliers = false;
+};
+
+/// Outliers lie beyond twice the distances' 99.5% quantile. Three rounds unmask lesser ones.
+Spread robust_spread(Matrix values) {
+  Spread spread;
+  for (int round = 0; round < 3; ++round) {
+    spread.outputs = distance_map(values);
+    const Matrix white = values * spread.outputs.matrix.transpose();
+    const Vector distances = (white.rowwise() + spread.outputs.bias.transpose()).rowwise().norm();
+    std::vector<double> sorted = to_list(distances);
+    const auto high = sorted.begin() + (std::ssize(sorted) - 1) * 995 / 1000;
+    std::nth_element(sorted.begin(), high, sorted.end());
+    spread.radius = 2 * *high;
+    std::vector<Index> inside;
+    for (Index t = 0; t < distances.size(); ++t)
+      if (distances(t) <= spread.radius) inside.push_back(t);
+    if (std::ssize(inside) == values.rows()) break;
+    spread.has_outliers = true;
+    values = values(inside, Eigen::indexing::all).eval();
+  }
+  return spread;
+}
+
+}  // namespace
+
+bool screen(const samples::Population& channels, Summary& summary) {
+  const samples::Samples& all = channels.samples;
+  const Index wanted = std::clamp<Index>(1'000'000 / all.rows(), 1000, 16384);
+  const Matrix values = all.subset(wanted).gather();
+  const Index before = all.count();
+  // Once a channel's maximum is out, the values below it must not be taken for another.
+  if (const auto rule = summary.saturated_samples == 0 ? saturation_rule(values) : std::nullopt)
+    summary.saturated_samples = all.hold_out(*rule);
+
+  const Spread spread = robust_spread(values);
+  // Outliers too rare to be in the subset matter only if they inflate the covariance.
+  const bool is_inflated = !(spread.outputs.deviation(channels.moments).maxCoeff() < 1.25);
+  const bool may_hold_out = all.held_out() <= summary.saturated_samples || is_inflated;
+  if (spread.radius > 0 && (spread.has_outliers || is_inflated) && may_hold_out) {
+    const Vector shrink = Vector::Constant(all.rows(), 1 / spread.radius);
+    all.hold_out({spread.outputs.scaled(shrink).map(), kernels::Rule::Test::longer_than_one});
+  }
+  return all.count() < before;
+}
+
+}  // namespace orthant::pipeline

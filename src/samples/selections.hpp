@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernels/marker.hpp"
+#include "samples/source.hpp"
+#include "samples/store.hpp"
+
+/// Ways to select stored samples. All are collective. A copy is spread evenly over the ranks, and
+/// its content does not depend on them.
+namespace orthant::samples {
+
+/// One sample, drawn at random, from each stretch of `stride`: images and recordings are ordered,
+/// so this covers them evenly.
+Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed);
+
+/// The samples that a rule picks, unless there are none or more than `most`.
+std::optional<Store> pick(const Team& team, const Store& store, const kernels::Rule& rule,
+                          Index most);
+
+void hold_out(const Team& team, Store& store, const kernels::Rule& rule);
+
+/// samples x rows on the root, and empty elsewhere.
+Table gather_on_root(const Team& team, const Store& store);
+
+}  // namespace orthant::samples
