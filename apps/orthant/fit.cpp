@@ -177,8 +177,8 @@ Action declare_fit(CLI::App& command) {
       ->type_name("N");
   command
       .add_option("--tolerance", options.tolerance,
-                  "On the next step, in radians (default 1e-6); for noisy, on the log-likelihood "
-                  "left to gain per sample")
+                  "On the next step, in radians; for noisy, on the log-likelihood left to gain per "
+                  "sample. By default well within the sampling error")
       ->type_name("T");
   command.add_option("--seed", options.seed, "For the start and the subsets; default 0")
       ->type_name("S");

@@ -22,7 +22,11 @@ void shorten_start_up() {
   const bool launched =
       !(ranks + environment("PMIX_RANK") + environment("PMI_RANK") + environment("SLURM_STEP_ID"))
            .empty();
-  if (!launched) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (!launched) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // Such processes would all share one temporary folder, and remove it from under each other.
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  }
   if (!launched || (!ranks.empty() && ranks == environment("OMPI_COMM_WORLD_LOCAL_SIZE")))
     setenv("OMPI_MCA_pml", "ob1", 0);
 }

@@ -48,14 +48,12 @@ class Trials {
       edges = std::move(other);
     }
 
-    Candidate best = shape(floored ? floored->edges : edges, {});
+    Candidate best = shape(floored ? floored->edges : edges);
     if (wanted_ == Refinement::automatic && !best.edges.look_non_negative())
       return {std::nullopt, "the sources are signed"};
     if (wanted_ == Refinement::floor) return {floored ? *floored : floor(best.edges), {}};
     std::string reason = "the sources' edges are blurred";
     if (wanted_ == Refinement::automatic) compare(best, floored, reason);
-    if (best.kind == Refinement::shape && space_.mean_noise.size() > 0)
-      best = shape(best.edges, space_.mean_noise);
     return {best, reason};
   }
 
@@ -65,7 +63,13 @@ class Trials {
     if (best.edges.least_blur() < 1) {
       if (!floored) floored = floor(best.edges);
       scores += fmt::format(", floor {:.2f}", floored->edges.score());
-      if (floored->edges.score() < best.edges.score() - floor_margin) {
+      // Below the pilot's resolution scores tie, and only the floor goes on to gain from more
+      // samples.
+      const double margin = std::get<EdgeFit>(floored->fit).is_sharp(pilot_.samples.count()) &&
+                                    best.edges.score() < std::log(0.003)
+                                ? -1
+                                : floor_margin;
+      if (floored->edges.score() < best.edges.score() - margin) {
         best = *floored;
         reason = "the sources have clear edges";
       }
@@ -94,8 +98,8 @@ class Trials {
     return space_.white.mixed(rotation_);
   }
 
-  Candidate shape(const Edges& from, const Matrix& noise) {
-    ShapeFit fit(from.outputs.matrix, noise);
+  Candidate shape(const Edges& from) {
+    ShapeFit fit(from.outputs.matrix);
     fit.refine(pilot_, std::nullopt, true, monitor_);
     Edges edges(pilot_, fit.unmixing());
     return {Refinement::shape, std::move(fit), std::move(edges)};
@@ -131,7 +135,8 @@ class Trials {
     std::optional<EdgeFit> best;
     double best_size = 0;
     for (const Matrix& start : starts) {
-      EdgeFit fit = EdgeFit::cone(pilot_.moments, basis.mixed(start), space_.largest_noise);
+      EdgeFit fit = EdgeFit::cone(pilot_.moments, basis.mixed(start),
+                                  space_.noise.largest_variance * space_.noise.pattern);
       fit.start(pilot_, monitor_);
       // At rest the rest of L is the same for both, so the determinant decides.
       const samples::Outputs& y = fit.outputs();

@@ -175,12 +175,12 @@ void EdgeFit::advance(const samples::Population& rung, optimize::Monitor& monito
 /// The samples that lie below some floor, or not far above.
 std::optional<samples::Samples> EdgeFit::working_set(const samples::Population& all) const {
   constexpr double reach = 2;  // in shares of the samples below the floor
-  if (!model_.learns_floor || reach * last_.share.sum() > 0.08) return std::nullopt;
+  if (!model_.learns_floor) return std::nullopt;
   // Evenly spread, those samples end at twice their mean depth.
   const Vector extent = 2 * last_.depth.cwiseQuotient(last_.share.cwiseMax(1e-12));
   samples::Outputs lifted = model_.outputs;
   lifted.bias -= (reach - 1) * extent;
-  return all.samples.working_set({lifted.map()});
+  return all.samples.working_set({lifted.map()}, 1 - std::exp(-reach * last_.share.sum()));
 }
 
 optimize::Outcome EdgeFit::finish(const samples::Population& all, std::optional<double> tolerance,
@@ -202,6 +202,12 @@ optimize::Outcome EdgeFit::finish(const samples::Population& all, std::optional<
   }
   advance(all, monitor);
   return search(all, exact, monitor);
+}
+
+Vector EdgeFit::stiffness(const samples::Moments& moments) const {
+  return model_.stiffness.cwiseProduct(last_.share)
+      .cwiseProduct(model_.outputs.deviation(moments).cwiseAbs2())
+      .cwiseMax(1.02);
 }
 
 bool EdgeFit::is_sharp(Index count) const {

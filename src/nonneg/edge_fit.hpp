@@ -29,6 +29,9 @@ class EdgeFit {
                            optimize::Monitor& monitor);
 
   const samples::Outputs& outputs() const { return model_.outputs; }
+  Matrix unmixing() const { return model_.outputs.matrix; }
+  /// The mean slope of each score, for outputs of unit variance.
+  Vector stiffness(const samples::Moments& moments) const;
   /// Whether more samples would sharpen every edge further, as they do only without noise.
   bool is_sharp(Index count) const;
 

@@ -76,7 +76,7 @@ optimize::Outcome complete(Candidate& candidate, const samples::Population& all,
 /// Sensor noise with no spare channel to measure it biases every noise-free method.
 void suggest_noisy_method(const Space& space, const Edges& edges,
                           const optimize::Monitor& monitor) {
-  if (space.mean_noise.size() == 0 && edges.score() > std::log(0.1))
+  if (!space.noise.variance && edges.score() > std::log(0.1))
     monitor.note(
         "if it is sensor noise that blurs these sources, --method noisy will be more accurate");
 }
@@ -110,8 +110,16 @@ Solution solve(const samples::Population& all, const Space& space,
             candidate.kind};
 
   const auto* const shape = std::get_if<ShapeFit>(&candidate.fit);
-  const Edges edges(pilot, shape != nullptr ? shape->unmixing()
-                                            : std::get<EdgeFit>(candidate.fit).outputs().matrix);
+  const Matrix unmixing =
+      std::visit([](const auto& fit) { return Matrix(fit.unmixing()); }, candidate.fit);
+  const std::optional<Matrix> unbiased = remove_noise_bias(
+      fitted, unmixing,
+      shape != nullptr ? shape->stiffness()
+                       : std::get<EdgeFit>(candidate.fit).stiffness(fitted.moments),
+      space.noise);
+  if (unbiased && !space.noise.variance)
+    monitor.note("the sources' correlations show sensor noise, whose bias is removed");
+  const Edges edges(pilot, unbiased.value_or(unmixing));
   const Vector zero = -space.white.matrix.transpose() * space.white.bias;
   return {ground(edges, pilot.moments, zero).with_unit_variance(fitted.moments), outcome,
           candidate.kind};

@@ -3,6 +3,7 @@
 #include <optional>
 #include <orthant/options.hpp>
 
+#include "nonneg/sensor_noise.hpp"
 #include "optimize/monitor.hpp"
 #include "samples/samples.hpp"
 
@@ -15,10 +16,7 @@ struct Space {
   samples::Outputs white;
   /// k coordinates that are white about the origin.
   samples::Outputs uncentred;
-  /// The covariance of the sensor noise that the discarded dimensions show, if there are any: by
-  /// their mean, and by the largest.
-  Matrix mean_noise;
-  Matrix largest_noise;
+  SensorNoise noise;
   /// Whether centring has removed one of the k dimensions, as it does where sources sum to one.
   bool lost_a_dimension = false;
 };

@@ -83,7 +83,6 @@ Matrix ShapeFit::newton_step(const samples::Population& population,
                  .average(kernels::HingeSums{outputs.map(), to_table(knots_), to_table(slopes_)})
                  .matrix(k, k);
   g += linear_.asDiagonal() * outputs.covariance(population.moments);
-  if (noise_.size() > 0) g -= information_.asDiagonal() * outputs.covariance({noise_, {}});
   Matrix step = (g.transpose() - g * information_.asDiagonal()).array() /
                 ((information_ * information_.transpose()).array() - 1);
   step.diagonal().setZero();

@@ -10,10 +10,7 @@ namespace orthant::nonneg {
 /// as if the outputs were independent.
 class ShapeFit {
  public:
-  /// @param noise The covariance of sensor noise in the stored samples, whose bias is then removed;
-  ///   or empty.
-  ShapeFit(Matrix unmixing, Matrix noise)
-      : unmixing_(std::move(unmixing)), noise_(std::move(noise)) {}
+  explicit ShapeFit(Matrix unmixing) : unmixing_(std::move(unmixing)) {}
 
   /// @param tolerance In radians; by default within the sampling error.
   /// @param relearn Whether to fit the scores anew before each step, or to keep the last ones.
@@ -21,13 +18,14 @@ class ShapeFit {
                            bool relearn, optimize::Monitor& monitor);
 
   const Matrix& unmixing() const { return unmixing_; }
+  /// The mean slope of each score.
+  const Vector& stiffness() const { return information_; }
 
  private:
   void learn_scores(const samples::Samples& samples, const samples::Outputs& outputs);
   Matrix newton_step(const samples::Population& population, const samples::Outputs& outputs) const;
 
   Matrix unmixing_;
-  Matrix noise_;
   // score_i(y) = linear_i y + the sum over m of slopes_im max(0, y - knots_im), less its mean.
   Vector linear_;
   Matrix knots_;

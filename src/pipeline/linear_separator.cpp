@@ -94,10 +94,12 @@ class LinearSeparator : public Separator {
     space.uncentred = {uncentred_.matrix * inverse_, uncentred_.matrix * frame_.channels.mean};
     const Vector widths = weights_.unaryExpr([](double w) { return w > 0 ? 1 / w : 0; });
     const Matrix scaled = projection_ * widths.asDiagonal();
-    const Matrix unit_noise = scaled * scaled.transpose();
     const Vector& variances = frame_.axes.variances;
-    space.largest_noise = (kept < rank ? uncentred_.first_left_out : 0) * unit_noise;
-    if (kept < rank) space.mean_noise = variances.tail(rank - kept).mean() * unit_noise;
+    space.noise.pattern = scaled * scaled.transpose();
+    if (kept < rank) {
+      space.noise.variance = variances.tail(rank - kept).mean();
+      space.noise.largest_variance = uncentred_.first_left_out;
+    }
     space.lost_a_dimension =
         kept < k_ || (kept < rank && variances(k_ - 1) < 2 * variances(k_) && uncentred_.gap > 1.5);
     return space;

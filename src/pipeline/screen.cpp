@@ -36,7 +36,7 @@ samples::Outputs distance_map(const Matrix& values) {
   const auto count = static_cast<double>(values.rows());
   const Vector scale =
       (centred.colwise().squaredNorm().transpose() / count).unaryExpr([](double v) {
-        return v > 1e-60 ? 1 / std::sqrt(v) : 0;
+        return v > 1e-24 ? 1 / std::sqrt(v) : 0;
       });
   Matrix matrix = scale.asDiagonal();
   if (values.rows() >= 10 * values.cols()) {
@@ -55,17 +55,21 @@ struct Spread {
   bool has_outliers = false;
 };
 
-/// Outliers lie beyond twice the distances' 99.5% quantile. Three rounds unmask lesser ones.
+/// Outliers lie beyond three times the distances' 99.5% quantile, which even an exponential tail
+/// does not reach. Three rounds unmask lesser ones.
 Spread robust_spread(Matrix values) {
   Spread spread;
   for (int round = 0; round < 3; ++round) {
-    spread.outputs = distance_map(values);
-    const Matrix white = values * spread.outputs.matrix.transpose();
-    const Vector distances = (white.rowwise() + spread.outputs.bias.transpose()).rowwise().norm();
+    const samples::Outputs outputs = distance_map(values);
+    const Matrix white = values * outputs.matrix.transpose();
+    const Vector distances = (white.rowwise() + outputs.bias.transpose()).rowwise().norm();
     std::vector<double> sorted = to_list(distances);
     const auto high = sorted.begin() + (std::ssize(sorted) - 1) * 995 / 1000;
     std::nth_element(sorted.begin(), high, sorted.end());
-    spread.radius = 2 * *high;
+    // Beside huge outliers, the rest may have been rounded to one value.
+    if (!(*high > 1e-3)) break;
+    spread.outputs = outputs;
+    spread.radius = 3 * *high;
     std::vector<Index> inside;
     for (Index t = 0; t < distances.size(); ++t)
       if (distances(t) <= spread.radius) inside.push_back(t);
@@ -89,9 +93,10 @@ bool screen(const samples::Population& channels, Summary& summary) {
 
   const Spread spread = robust_spread(values);
   // Outliers too rare to be in the subset matter only if they inflate the covariance.
-  const bool is_inflated = !(spread.outputs.deviation(channels.moments).maxCoeff() < 1.25);
+  const bool is_inflated =
+      spread.radius > 0 && !(spread.outputs.deviation(channels.moments).maxCoeff() < 1.25);
   const bool may_hold_out = all.held_out() <= summary.saturated_samples || is_inflated;
-  if (spread.radius > 0 && (spread.has_outliers || is_inflated) && may_hold_out) {
+  if ((spread.has_outliers || is_inflated) && may_hold_out) {
     const Vector shrink = Vector::Constant(all.rows(), 1 / spread.radius);
     all.hold_out({spread.outputs.scaled(shrink).map(), kernels::Rule::Test::longer_than_one});
   }

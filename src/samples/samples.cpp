@@ -222,8 +222,11 @@ Samples Samples::pilot(Index count) const {
              : subset(count);
 }
 
-std::optional<Samples> Samples::working_set(const kernels::Rule& rule) const {
-  const Index most = std::min(count() / 2, std::max(count() / 12, 7'000'000 / rows()));
+std::optional<Samples> Samples::working_set(const kernels::Rule& rule,
+                                            double expected_share) const {
+  const Index most = std::min(count() / 2, count() / 16 + 6'000'000 / rows());
+  if (1.1 * expected_share * static_cast<double>(count()) > static_cast<double>(most))
+    return std::nullopt;
   const std::optional<Index> stored =
       conductor_->visit(*selection_, Pick{selection_->id, rule, most, conductor_->next_id()});
   if (!stored) return std::nullopt;

@@ -46,7 +46,7 @@ class Samples {
   Samples pilot(Index count) const;
   /// The samples that a rule picks, standing in for all: sums over them are divided by this
   /// `count()`. None if they would take too much memory.
-  std::optional<Samples> working_set(const kernels::Rule& rule) const;
+  std::optional<Samples> working_set(const kernels::Rule& rule, double expected_share) const;
 
   /// Leaves out of this selection the samples that a rule picks, and returns how many.
   Index hold_out(const kernels::Rule& rule) const;

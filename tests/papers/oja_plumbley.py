@@ -17,7 +17,7 @@ ERRORS = ("e_mse", "e_orth", "e_perm", "e_white")
 OPTIONS = {
     "gradient": "--init identity --step 0.03 --max-iterations 20000 --tolerance 0",
     "pca": "--init identity --step 0.03 --max-iterations 20000 --tolerance 0",
-    "lbfgs": "",
+    "lbfgs": "--refine none",
 }
 
 

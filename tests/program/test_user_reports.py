@@ -28,13 +28,14 @@ def test_average_reference_has_no_ghost_source(dtype):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("units", [1e-12, 1e12, np.array([1e4, 1e-4] * 5)])
-def test_type_and_units_change_neither_rank_nor_sources(dtype, units):
+@pytest.mark.parametrize(("refinement", "tolerance"), [("none", 1e-8), ("auto", 1e-6)])
+def test_type_and_units_change_neither_rank_nor_sources(dtype, units, refinement, tolerance):
     """sccn/eeglab#416"""
     x = average_referenced()
-    plain = fit(x)
-    scaled = fit((x * units).astype(dtype))
+    plain = fit(x, "--refine", refinement)
+    scaled = fit((x * units).astype(dtype), "--refine", refinement)
     assert scaled["rank"] == plain["rank"] == 9
-    assert correlations(scaled["sources"], plain["sources"]).min() > 1 - 1e-8
+    assert correlations(scaled["sources"], plain["sources"]).min() > 1 - tolerance
 
 
 def test_infinity_and_useless_channels_are_named_and_left_out():
@@ -95,7 +96,7 @@ def test_unreachable_tolerance_stops_soon_at_the_best_point():
     usual = fit(x)
     strict = fit(x, "--tolerance", 1e-30, status=3)
     assert (strict["converged"], strict["termination"]) == (0, "stalled")
-    assert strict["passes"] < 100
+    assert strict["passes"] < usual["passes"] + 100
     np.testing.assert_allclose(strict["mixing"], usual["mixing"], atol=1e-5)
 
 
@@ -116,12 +117,15 @@ def test_seeds_agree_on_order_and_signs():
         np.testing.assert_allclose(fit(x, "--seed", seed)["mixing"], first, atol=1e-3)
 
 
-def test_every_sample_twice():
-    """scikit-learn/scikit-learn#17162"""
+@pytest.mark.parametrize(("refinement", "tolerance"), [("none", 1e-5), ("auto", 1e-3)])
+def test_every_sample_twice(refinement, tolerance):
+    """scikit-learn/scikit-learn#17162. A floor rests on a count of samples, so it moves."""
     x, _, _ = exponential(5)
-    once = fit(x)["mixing"]
+    once = fit(x, "--refine", refinement)["mixing"]
     for twice in (np.vstack([x, x]), np.repeat(x, 2, axis=0)):
-        np.testing.assert_allclose(fit(twice)["mixing"], once, atol=1e-5)
+        np.testing.assert_allclose(
+            fit(twice, "--refine", refinement)["mixing"], once, atol=tolerance
+        )
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

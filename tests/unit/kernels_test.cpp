@@ -28,29 +28,37 @@ void for_each_kernel_case(const Body& body) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-samples::Averages averages_of(const kernels::Kernel& kernel, const kernels::Request& request,
-                              const kernels::Block& block) {
-  std::vector<double> sums(kernels::sum_count(request));
-  kernel(block, sums);
-  return {sums, block.samples};
+/// A request, and the lengths of its parts; a negative length marks a lower triangle of that side.
+struct Layout {
+  kernels::Request request;
+  std::vector<Index> parts;
+};
+
+std::vector<Layout> all_requests(const kernels::AffineMap& map) {
+  const Index k = map.outputs();
+  const kernels::Bins bins{0.5F, 1, 3};
+  return {
+      {kernels::MomentSums{map}, {-k, k}},
+      {kernels::NegativeSums{map, true}, {k * k + 2 * k, -k}},
+      {kernels::NegativeSums{map, false, bins, true}, {k * (k + 8)}},
+      {kernels::TanhSums{map}, {k * (k + 2)}},
+      {kernels::HingeSums{map, to_table(gaussian(k, 3, 5)), to_table(gaussian(k, 3, 6))}, {k * k}},
+      {kernels::HistogramSums{map, bins}, {12 * k}}};
 }
 
 TEST(TunedKernels, MatchTheReference) {
   for_each_kernel_case([](const Matrix& /*values*/, const kernels::Block& block,
                           const kernels::AffineMap& map, double tolerance) {
-    const Index k = map.outputs();
-    for (const kernels::Request& request : {kernels::Request(kernels::MomentSums{map}),
-                                            {kernels::NegativeSums{map, true}},
-                                            {kernels::TanhSums{map}}}) {
-      auto tuned = averages_of(kernels::tuned_kernel(request, block.precision), request, block);
-      auto plain = averages_of(kernels::reference_kernel(request), request, block);
-      const Matrix difference = std::holds_alternative<kernels::MomentSums>(request)
-                                    ? Matrix(tuned.symmetric(k) - plain.symmetric(k))
-                                    : Matrix(tuned.matrix(k, k) - plain.matrix(k, k));
-      EXPECT_LT(largest(difference), 10 * tolerance);
-      EXPECT_LT(largest(tuned.vector(k) - plain.vector(k)), tolerance);
-      if (!std::holds_alternative<kernels::NegativeSums>(request)) continue;
-      EXPECT_LT(largest(tuned.symmetric(k) - plain.symmetric(k)), 10 * tolerance);
+    for (const auto& [request, parts] : all_requests(map)) {
+      std::vector<double> tuned(kernels::sum_count(request));
+      std::vector<double> plain = tuned;
+      kernels::tuned_kernel(request, block.precision)(block, tuned);
+      kernels::reference_kernel(request)(block, plain);
+      samples::Averages difference(to_list(to_vector(tuned) - to_vector(plain)), block.samples);
+      for (const Index part : parts)
+        EXPECT_LT(largest(part < 0 ? difference.symmetric(-part) : difference.matrix(part, 1)),
+                  10 * tolerance)
+            << "request " << request.index();
     }
   });
 }

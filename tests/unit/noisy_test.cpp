@@ -123,8 +123,11 @@ void expect_gradient(const GradientCase& c, const samples::Samples& all) {
   if (c.variational) relevance = {Vector::Constant(k, 9), 0.01 * Matrix::Identity(k, k)};
 
   noisy::Likelihood problem(observations, start, {}, relevance);
+  for (int round = 0; round < 9; ++round) {  // until shared EP's precisions rest
+    problem.try_step({});
+    problem.accept();
+  }
   const Vector gradient = problem.try_step({}).gradient;
-  problem.accept();
   // A direction that the model allows, with every part of similar size.
   Vector step = gaussian(gradient.size(), 1, 2);
   if (c.noise == NoiseModel::full) {

@@ -1,9 +1,11 @@
 #include <numeric>
 
+#include "ica/infomax.hpp"
 #include "linalg/dense.hpp"
 #include "metrics/metrics.hpp"
-#include "nonneg/cost.hpp"
+#include "nonneg/edge_likelihood.hpp"
 #include "nonneg/paper_rules.hpp"
+#include "nonneg/profile.hpp"
 #include "support.hpp"
 #include "whiten/whitening.hpp"
 
@@ -29,6 +31,38 @@ TEST(RotationProblem, GradientMatchesFiniteDifferences) {
     const Vector step = 1e-6 * flatten(gaussian(5, 5, 2) - gaussian(5, 5, 2).transpose());
     EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
                 gradient.dot(step), 1e-12);
+  });
+}
+
+TEST(RefinedLikelihoods, GradientsMatchFiniteDifferences) {
+  with_samples({world(), 1}, gaussian(2000, 4, 9), [](const samples::Samples& all) {
+    const samples::Population population{all, all.moments()};
+    const samples::Outputs outputs{Matrix::Identity(4, 4) + 0.2 * gaussian(4, 4, 1),
+                                   Vector::Ones(4)};
+    const auto check = [](optimize::Problem&& problem) {
+      const Vector gradient = problem.try_step({}).gradient;
+      problem.accept();
+      const Vector step = 1e-6 * gaussian(gradient.size(), 1, 2);
+      EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
+                  gradient.dot(step), 1e-11);
+    };
+    for (const bool learns_floor : {false, true})
+      check(nonneg::EdgeLikelihood(all, population.moments,
+                                   {outputs, Vector::LinSpaced(4, 2, 9), learns_floor}, {}, false));
+    check(ica::InfomaxProblem(population, outputs.matrix, Vector::LinSpaced(4, -1, 1).cwiseSign()));
+  });
+}
+
+TEST(Profile, GivesTheClosedFormsOfAUniformOutput) {
+  with_samples({world(), 1}, Vector::LinSpaced(100'000, 0, 1), [](const samples::Samples& all) {
+    const auto profile =
+        nonneg::profiles(all, {Matrix::Ones(1, 1), Vector::Zero(1)}, nonneg::edge_bins)[0];
+    EXPECT_NEAR(profile.quantile(0.3), 0.3, 1e-4);
+    const nonneg::Edge edge = profile.sharpest_edge({1000}, -1);
+    const double p = edge.share;
+    EXPECT_NEAR(p, 0.01, 0.0013);
+    EXPECT_NEAR(edge.depth, p * p / 2, 1e-6);
+    EXPECT_NEAR(edge.blur, (p / 3 - p * p / 4) * (1 + 3 / std::sqrt(1e5 * p)), 1e-4);
   });
 }
 

@@ -39,6 +39,21 @@ TEST(Subsets, HaveTheSameSamplesOnAnyTeamAndCoverOrderedData) {
   EXPECT_NEAR(subset_mean(world()), 0.5, 1e-3);
 }
 
+TEST(Selections, PickAndHoldOutWhatTheRuleSays) {
+  const Matrix ramp = Vector::LinSpaced(10'000, 0, 9999);
+  with_samples({world(), 2}, ramp, [](const samples::Samples& all) {
+    const kernels::Rule below_100{
+        samples::affine_map(Matrix::Ones(1, 1), Vector::Constant(1, -99.5))};
+    const auto set = all.working_set(below_100, 0.01);
+    EXPECT_EQ(set->gather(), Vector::LinSpaced(100, 0, 99));
+    EXPECT_DOUBLE_EQ(set->moments().mean(0), 4950.0 / 10'000);
+    EXPECT_EQ(all.hold_out(below_100), 100);
+    EXPECT_DOUBLE_EQ(all.moments().mean(0), 5049.5);
+    all.readmit();
+    EXPECT_DOUBLE_EQ(all.moments().mean(0), 4999.5);
+  });
+}
+
 TEST(RunOnRoot, StrandsNoRankWhenTheMethodThrows) {
   const auto failing = [](const samples::Samples& all) {
     const samples::Samples subset = all.subset(100);
