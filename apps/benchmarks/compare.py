@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Orthant and its peers as whole processes, from one HDF5 file to a file of sources.
 
-Needs h5py, scikit-learn and python-picard. A case is `KxN[:DISTRIBUTION[:NOISE]]`, such as
+Needs GNU time, h5py, scikit-learn and python-picard. A case is `KxN[:DISTRIBUTION[:NOISE]]`, such as
 32x4e6:exponential:0.1, or `FILE.h5:K`.
 """
 
@@ -29,11 +29,9 @@ def measure(command: list[str], output: Path, repeats: int) -> tuple[float, floa
     for _ in range(repeats):
         output.unlink(missing_ok=True)
         start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+        done = subprocess.run(["time", "-f", "%M", *command], stderr=subprocess.PIPE, check=True)
         seconds.append(time.perf_counter() - start)
-        if status != 0:
-            raise SystemExit(f"failed: {' '.join(command)}")
-    return min(seconds), usage.ru_maxrss / 1e3
+    return min(seconds), int(done.stderr.split()[-1]) / 1e3
 
 
 def accuracy(data: Path, output: Path) -> str:

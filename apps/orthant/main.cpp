@@ -7,6 +7,11 @@
 
 #include "cli.hpp"
 
+// Weak, as other BLAS lack them.
+extern "C" __attribute__((weak)) void openblas_set_num_threads(int threads);
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" __attribute__((weak)) int blas_thread_shutdown_();
+
 namespace orthant::app {
 namespace {
 
@@ -75,6 +80,9 @@ int run(const parallel::Communicator& comm, int argc, char** argv) {
 }  // namespace orthant::app
 
 int main(int argc, char** argv) {
+  // OpenBLAS's idle threads would spin beside ours for the first tenth of a second.
+  if (openblas_set_num_threads != nullptr) openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
   orthant::app::shorten_start_up();
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
   // HDF5's clean-up crashes after a file failed to close, and there is nothing for it to do.

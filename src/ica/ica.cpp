@@ -11,43 +11,27 @@ double sampling_error(const samples::Samples& samples) {
   return 1 / std::sqrt(static_cast<double>(samples.count()));
 }
 
-class InfomaxSearch {
- public:
-  InfomaxSearch(const samples::Population& first, const Matrix& start, optimize::Monitor& monitor)
-      : monitor_(monitor) {
-    InfomaxProblem probe(first, start, Vector::Ones(start.rows()));
-    probe.try_step({});
-    probe.accept();
-    signs_ = probe.stable_signs();
-    solution_.unmixing = scales_for(signs_).asDiagonal() * start;
-  }
+Solution descend(const samples::Population& population, const Matrix& start,
+                 const optimize::Settings& settings, optimize::Monitor& monitor) {
+  monitor.begin_stage("likelihood, " + population.samples.description());
+  InfomaxProblem problem(population, start);
+  const optimize::Outcome outcome = minimize(problem, settings, monitor);
+  return {problem.unmixing(), outcome};
+}
 
-  /// Minimises, and again whenever a source has changed its kind. A source so near Gaussian that it
-  /// keeps changing is then left as it is.
-  void descend(const samples::Population& population, const optimize::Settings& settings) {
-    monitor_.begin_stage("likelihood, " + population.samples.description());
-    for (int round = 0; round < 5; ++round) {
-      InfomaxProblem problem(population, solution_.unmixing, signs_);
-      const optimize::Outcome outcome = minimize(problem, settings, monitor_);
-      solution_ = {problem.unmixing(), outcome};
-      const Vector signs = problem.stable_signs();
-      if (signs == signs_) break;
-      solution_.unmixing =
-          scales_for(signs).cwiseQuotient(scales_for(signs_)).asDiagonal() * solution_.unmixing;
-      signs_ = signs;
-    }
-  }
-
-  const Solution& solution() const { return solution_; }
-
- private:
-  /// About the deviation that each density gives its output.
-  static Vector scales_for(const Vector& signs) { return 1.1 - 0.3 * signs.array(); }
-
-  optimize::Monitor& monitor_;
-  Vector signs_;
-  Solution solution_;
-};
+/// Sub-Gaussian sources, such as mains hum, can hide among nearly Gaussian outputs: mixtures of
+/// them lean the other way, and rest there. So also try the weakest outputs as sub-Gaussian.
+Matrix descend_and_seek(const samples::Population& population, const Matrix& start,
+                        const optimize::Settings& settings, optimize::Monitor& monitor) {
+  monitor.begin_stage("likelihood, " + population.samples.description());
+  InfomaxProblem problem(population, start);
+  const double objective = minimize(problem, settings, monitor).objective;
+  Matrix found = problem.unmixing();
+  if (!problem.force_sub_gaussian(start.rows() / 6)) return found;
+  minimize(problem, settings, monitor);
+  const Solution other = descend(population, problem.unmixing(), settings, monitor);
+  return other.outcome.objective < objective ? other.unmixing : found;
+}
 
 }  // namespace
 
@@ -65,16 +49,19 @@ Solution solve(const samples::Population& all, Index k, const std::optional<Matr
     const optimize::Outcome outcome = fastica(all, rotation, tolerance, monitor);
     return {rotation, outcome};
   }
-  InfomaxSearch search(first, rotation * first_rows, monitor);
-  const auto roughly = [&](const samples::Population& rung) {
-    search.descend(rung, {std::max(tolerance, sampling_error(rung.samples)), 0, 50});
+  Matrix unmixing = rotation * first_rows;
+  const auto rough = [&](const samples::Samples& rung) -> optimize::Settings {
+    return {std::max(tolerance, 0.5 * sampling_error(rung)), 0, 50};
   };
-  roughly(first);
-  all.samples.climb(8 * start_samples(k), [&](const samples::Samples& rung) {
-    if (!rung.is_all()) roughly(all.on(rung));
+  bool is_first = true;
+  all.samples.climb(4 * start_samples(k), [&](const samples::Samples& rung) {
+    if (std::exchange(is_first, false)) {
+      unmixing = descend_and_seek(all.on(rung), unmixing, rough(rung), monitor);
+    } else if (!rung.is_all()) {
+      unmixing = descend(all.on(rung), unmixing, rough(rung), monitor).unmixing;
+    }
   });
-  search.descend(all, {tolerance, all.samples.epsilon()});
-  return search.solution();
+  return descend(all, unmixing, {tolerance, all.samples.epsilon()}, monitor);
 }
 
 }  // namespace orthant::ica

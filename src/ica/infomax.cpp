@@ -4,8 +4,14 @@
 
 namespace orthant::ica {
 
-InfomaxProblem::InfomaxProblem(const samples::Population& population, Matrix unmixing, Vector signs)
-    : population_(population), signs_(std::move(signs)), current_{std::move(unmixing)} {}
+/// An output so near Gaussian that it keeps changing sides is at last left as it is.
+constexpr int most_changes = 8;
+
+InfomaxProblem::InfomaxProblem(const samples::Population& population, Matrix unmixing)
+    : population_(population),
+      signs_(Vector::Ones(unmixing.rows())),
+      changes_(unmixing.rows()),
+      current_{std::move(unmixing)} {}
 
 optimize::Evaluation InfomaxProblem::try_step(const Vector& step) {
   const Index k = signs_.size();
@@ -13,16 +19,51 @@ optimize::Evaluation InfomaxProblem::try_step(const Vector& step) {
   if (step.size() > 0) trial_.unmixing += unflatten(step, k, k) * current_.unmixing;
   const samples::Outputs outputs{trial_.unmixing, -trial_.unmixing * population_.moments.mean};
   samples::Averages averages = population_.samples.average(kernels::TanhSums{outputs.map()});
-  const Matrix cross = averages.matrix(k, k);
-  const Matrix covariance = outputs.covariance(population_.moments);
-  trial_.variances = covariance.diagonal();
-  trial_.correlations = cross.diagonal();
+  trial_.cross = averages.matrix(k, k);
   trial_.slopes = 1 - averages.vector(k).array();
-  const Vector log_cosh = averages.vector(k);
-  return {covariance.trace() / 2 + signs_.dot(log_cosh) -
-              linalg::log_abs_determinant(trial_.unmixing.leftCols(k)),
-          flatten(signs_.asDiagonal() * cross + covariance - Matrix::Identity(k, k)),
-          2 * population_.samples.epsilon() * log_cosh.sum()};
+  trial_.log_cosh = averages.vector(k);
+  trial_.covariance = outputs.covariance(population_.moments);
+  return evaluate(trial_);
+}
+
+optimize::Evaluation InfomaxProblem::evaluate(const Point& point) const {
+  const Index k = signs_.size();
+  // The logarithms of the integrals of exp(-y^2 / 2) / cosh y and of exp(-y^2 / 2) cosh y.
+  const double normalizers =
+      signs_.unaryExpr([](double s) { return s > 0 ? 0.6195405 : 1.4189385; }).sum();
+  return {normalizers + point.covariance.trace() / 2 + signs_.dot(point.log_cosh) -
+              linalg::log_abs_determinant(point.unmixing.leftCols(k)),
+          flatten(signs_.asDiagonal() * point.cross + point.covariance - Matrix::Identity(k, k)),
+          2 * population_.samples.epsilon() * point.log_cosh.sum()};
+}
+
+std::optional<optimize::Evaluation> InfomaxProblem::adapt() {
+  const Vector leaning = leanings();
+  bool changed = false;
+  for (Index i = 0; i < signs_.size(); ++i) {
+    if (leaning(i) * signs_(i) >= 0 || changes_[i] == most_changes) continue;
+    signs_(i) = -signs_(i);
+    ++changes_[i];
+    changed = true;
+  }
+  return changed ? std::optional(evaluate(current_)) : std::nullopt;
+}
+
+Vector InfomaxProblem::leanings() const {
+  return current_.slopes.cwiseProduct(current_.covariance.diagonal()) - current_.cross.diagonal();
+}
+
+bool InfomaxProblem::force_sub_gaussian(Index count) {
+  Vector leaning = leanings();
+  bool any = false;
+  for (Index weakest = 0; count > 0 && leaning.minCoeff(&weakest) < 0.1; --count) {
+    any = any || leaning(weakest) > 0;
+    if (leaning(weakest) > 0) current_.unmixing.row(weakest) *= 1.7;  // the wider density's scale
+    signs_(weakest) = -1;
+    changes_[weakest] = most_changes;
+    leaning(weakest) = 1;
+  }
+  return any;
 }
 
 Vector InfomaxProblem::precondition(const Vector& gradient) const {
@@ -33,10 +74,11 @@ Vector InfomaxProblem::precondition(const Vector& gradient) const {
   const Vector slopes = 1 + signs_.cwiseProduct(current_.slopes).array();
   Matrix step(k, k);
   for (Index i = 0; i < k; ++i) {
-    step(i, i) = g(i, i) / (1 + current_.variances(i) * (1 + 0.3 * signs_(i) * current_.slopes(i)));
+    step(i, i) =
+        g(i, i) / (1 + current_.covariance(i, i) * (1 + 0.3 * signs_(i) * current_.slopes(i)));
     for (Index j = 0; j < i; ++j) {
-      double a = slopes(i) * current_.variances(j);
-      double b = slopes(j) * current_.variances(i);
+      double a = slopes(i) * current_.covariance(j, j);
+      double b = slopes(j) * current_.covariance(i, i);
       const double lift = std::max(least_curvature - (a + b - std::hypot(a - b, 2)) / 2, 0.0);
       a += lift;
       b += lift;
@@ -49,11 +91,6 @@ Vector InfomaxProblem::precondition(const Vector& gradient) const {
 
 double InfomaxProblem::boldness(const Vector& step) const {
   return linalg::spectral_norm(unflatten(step, signs_.size(), signs_.size())) / 0.5;
-}
-
-Vector InfomaxProblem::stable_signs() const {
-  const Vector margin = current_.slopes.cwiseProduct(current_.variances) - current_.correlations;
-  return margin.unaryExpr([](double x) { return x < 0 ? -1.0 : 1.0; });
 }
 
 }  // namespace orthant::ica

@@ -106,6 +106,11 @@ Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor) {
   // A long memory halves the passes of ill-conditioned problems, and is free for small ones.
   const std::size_t memory = std::clamp<Index>(200'000 / here.gradient.size(), 10, 40);
   for (Index iteration = 0;; ++iteration) {
+    if (std::optional<Evaluation> changed = problem.adapt()) {
+      here = std::move(*changed);
+      curvature.pairs.clear();
+      detector = {};
+    }
     const Vector direction = search_direction(problem, curvature, here.gradient);
     const double distance = problem.distance(direction, here.gradient);
     monitor.record({here.value, distance, settings.tolerance, [&] { return problem.unmixing(); }});

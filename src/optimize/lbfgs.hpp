@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "linalg/matrix.hpp"
 #include "optimize/monitor.hpp"
@@ -26,6 +27,8 @@ class Problem {
   virtual Evaluation try_step(const Vector& step) = 0;
   /// Makes the last trial point the current one.
   virtual void accept() = 0;
+  /// Lets the problem change its function at the current point, and gives the new evaluation.
+  virtual std::optional<Evaluation> adapt() { return std::nullopt; }
   /// An approximate inverse Hessian at the current point, applied to a vector.
   virtual Vector precondition(const Vector& gradient) const = 0;
   /// A step's size as a multiple of the longest that may be trusted.

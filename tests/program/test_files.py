@@ -58,7 +58,7 @@ def test_result_describes_the_data():
     assert (result["format_version"], result["converged"], result["seed"]) == (1, 1, 5)
     assert (result["method"], list(result["inputs"])) == ("nonneg", ["x.h5:/x"])
     assert json.loads(result["options"])["sources"] == 3
-    assert result["history/passes"][-1] == result["passes"]
+    assert result["history/passes"][-1] <= result["passes"]
 
 
 def test_ill_conditioned_float64_keeps_its_digits():

@@ -40,8 +40,10 @@ TEST(RefinedLikelihoods, GradientsMatchFiniteDifferences) {
     const samples::Outputs outputs{Matrix::Identity(4, 4) + 0.2 * gaussian(4, 4, 1),
                                    Vector::Ones(4)};
     const auto check = [](optimize::Problem&& problem) {
-      const Vector gradient = problem.try_step({}).gradient;
+      problem.try_step({});
       problem.accept();
+      problem.adapt();
+      const Vector gradient = problem.try_step({}).gradient;
       const Vector step = 1e-6 * gaussian(gradient.size(), 1, 2);
       EXPECT_NEAR((problem.try_step(step).value - problem.try_step(-step).value) / 2,
                   gradient.dot(step), 1e-11);
@@ -49,7 +51,7 @@ TEST(RefinedLikelihoods, GradientsMatchFiniteDifferences) {
     for (const bool learns_floor : {false, true})
       check(nonneg::EdgeLikelihood(all, population.moments,
                                    {outputs, Vector::LinSpaced(4, 2, 9), learns_floor}, {}, false));
-    check(ica::InfomaxProblem(population, outputs.matrix, Vector::LinSpaced(4, -1, 1).cwiseSign()));
+    check(ica::InfomaxProblem(population, outputs.matrix));
   });
 }
 
