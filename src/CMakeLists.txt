@@ -22,7 +22,7 @@ orthant_sources(core_sources ica kernels linalg metrics noisy nonneg optimize pa
 add_library(orthant_core STATIC ${core_sources})
 target_include_directories(orthant_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(orthant_core
-  PUBLIC MPI::MPI_CXX Eigen3::Eigen fmt::fmt hwy::hwy LAPACK::LAPACK
+  PUBLIC MPI::MPI_CXX Eigen3::Eigen fmt::fmt hwy::hwy ${SCALAPACK_LIBRARY} LAPACK::LAPACK
   PRIVATE OpenMP::OpenMP_CXX)
 target_compile_definitions(orthant_core
   PUBLIC EIGEN_USE_BLAS EIGEN_DONT_PARALLELIZE ORTHANT_VERSION="${PROJECT_VERSION}"
@@ -33,7 +33,7 @@ orthant_sources(file_sources commands io)
 add_library(orthant_files STATIC ${file_sources})
 target_link_libraries(orthant_files
   PUBLIC orthant_core HDF5::HDF5 ${HDF5_HL_LIBRARIES} nlohmann_json::nlohmann_json
-  PRIVATE OpenMP::OpenMP_CXX)
+  PRIVATE OpenMP::OpenMP_CXX TIFF::TIFF PkgConfig::SNDFILE)
 
 set_target_properties(orthant_core orthant_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 

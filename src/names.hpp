@@ -35,6 +35,13 @@ inline Names<Refinement> names(Refinement /*kind*/) {
           {"none", Refinement::none}};
 }
 
+inline Names<Eigensolver> names(Eigensolver /*kind*/) {
+  return {{"auto", Eigensolver::automatic},
+          {"root", Eigensolver::root},
+          {"scalapack", Eigensolver::scalapack},
+          {"subspace", Eigensolver::subspace}};
+}
+
 inline Names<Init> names(Init /*kind*/) {
   return {{"auto", Init::automatic}, {"identity", Init::identity}, {"random", Init::random}};
 }

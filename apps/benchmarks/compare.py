@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Orthant and its peers as whole processes, from one HDF5 file to a file of sources.
 
-Needs GNU time, h5py, scikit-learn and python-picard. A case is `KxN[:DISTRIBUTION[:NOISE]]`, such as
+Needs GNU time, h5py, scikit-learn and python-picard. A case is `KxN[:DISTRIBUTION[:NOISE]]`, as in
 32x4e6:exponential:0.1, or `FILE.h5:K`.
 """
 

@@ -12,7 +12,8 @@ Action declare_apply(CLI::App& command) {
       ->required()
       ->type_name("");
   add_input(command, job->input);
-  add_resources(command, job->precision, job->threads);
+  add_resources(command, job->options.precision, job->options.threads);
+  add_scratch(command, job->options);
   add_output(command, job->output);
   command
       .add_flag("--posterior-variance", job->write_variances, "noisy: also write /source_variance")

@@ -2,16 +2,38 @@
 
 namespace orthant::app {
 
-void add_input(CLI::App& command, commands::Input& input) {
-  command.add_option("input", input.location, "An HDF5 file, or FILE:/dataset")
+void add_input(CLI::App& command, io::InputSpec& input) {
+  command
+      .add_option("input", input.locations, "FILE or FILE:/dataset: HDF5, .npy, text, WAV or TIFF")
       ->required()
       ->type_name("");
+  command.option_defaults()->group("Input");
   command
-      .add_option("--channel-axis", input.channel_axis,
-                  "The axis that holds the channels; by default the one that the file names, or "
-                  "the last")
-      ->group("Input")
-      ->type_name("AXIS");
+      .add_option_function<std::string>(
+          "--channel-axis",
+          [&input](const std::string& text) { input.channel_axes = io::parse_axes(text); },
+          "The axes that hold the channels; by default those that the file names, or the last")
+      ->type_name("A[,B]|none");
+  command
+      .add_option_function<std::string>(
+          "--join",
+          [&input](const std::string& text) { input.joins_channels = text == "channels"; },
+          "How several inputs are joined; default samples")
+      ->check(CLI::IsMember({"samples", "channels"}))
+      ->type_name("");
+  command
+      .add_option("--mask", input.masks,
+                  "Non-zero entries are kept, the rest get NaN sources; once, or once per input")
+      ->allow_extra_args(false)
+      ->type_name("FILE:/dataset");
+}
+
+void add_scratch(CLI::App& command, Options& options) {
+  command
+      .add_option("--scratch", options.scratch,
+                  "A folder for what does not fit in memory; default TMPDIR or /var/tmp")
+      ->group("Resources")
+      ->type_name("DIR");
 }
 
 void add_output(CLI::App& command, io::Destination& output) {

@@ -21,9 +21,10 @@ Action declare_simulate(CLI::App& command);
 Action declare_score(CLI::App& command);
 Action declare_info(CLI::App& command);
 
-void add_input(CLI::App& command, commands::Input& input);
+void add_input(CLI::App& command, io::InputSpec& input);
 void add_output(CLI::App& command, io::Destination& output);
 void add_resources(CLI::App& command, Precision& precision, std::optional<int>& threads);
+void add_scratch(CLI::App& command, Options& options);
 
 /// An option that takes one of an enumeration's names.
 template <class Enum, class Target>

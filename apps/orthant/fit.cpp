@@ -33,11 +33,14 @@ std::optional<Number> parse_number(std::string_view text) {
 
 void parse_sources(const std::string& text, Options& options) {
   if (text == "auto") return;
+  if (text.find('.') != std::string::npos && (options.variance_share = parse_number<double>(text)))
+    return;
   const std::size_t dash = text.find('-', 1);
   options.sources = parse_number<Index>(text.substr(0, dash));
   if (dash != std::string::npos) options.most_sources = parse_number<Index>(text.substr(dash + 1));
   if (!options.sources || (dash != std::string::npos && !options.most_sources))
-    throw InputError(fmt::format("-k {}: give a whole number, a range such as 2-8, or auto", text));
+    throw InputError(fmt::format(
+        "-k {}: give a whole number, a share such as 0.99, a range such as 2-8, or auto", text));
 }
 
 commands::FitJob make_job(const FitArguments& arguments) {
@@ -126,8 +129,9 @@ Action declare_fit(CLI::App& command) {
   command.option_defaults()->group("Model");
   command
       .add_option("-k,--sources", arguments->sources,
-                  "How many; noisy chooses from a range by BIC; auto is the data's rank")
-      ->type_name("N|2-8|auto");
+                  "A count; a share of the variance; a range for noisy to choose from by BIC; or "
+                  "by default from the spectrum")
+      ->type_name("N|0.99|2-8|auto");
   add_choice<Method>(command, "--method", options.method,
                      "nonneg (default): sources are never negative. noisy: x = A s + Gaussian "
                      "noise. ica: signed sources");
@@ -159,6 +163,19 @@ Action declare_fit(CLI::App& command) {
 
   add_input(command, job.input);
   command
+      .add_option("--fit-mask", job.input.fit_masks,
+                  "Like --mask, but the rest only stay out of the fit")
+      ->allow_extra_args(false)
+      ->type_name("FILE:/dataset");
+  command
+      .add_option_function<std::string>(
+          "--channels",
+          [&job](const std::string& text) { job.input.channels = io::parse_ranges(text); },
+          "Use only these, counting from 0")
+      ->type_name("0-99,120");
+  command.add_flag("--photon-weights", options.photon_weights,
+                   "Weight the channels for photon noise when reducing them to k");
+  command
       .add_flag("--standardize", options.standardize,
                 "Give the channels equal weight when reducing them to k")
       ->group("Input");
@@ -187,6 +204,15 @@ Action declare_fit(CLI::App& command) {
       ->type_name("FILE");
 
   add_resources(command, options.precision, options.threads);
+  command.option_defaults()->group("Resources");
+  command
+      .add_option("--memory", options.memory_bytes,
+                  "Per rank, such as 512M; by default its share of the job's or the node's")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+  add_scratch(command, options);
+  add_choice<Eigensolver>(command, "--eigensolver", options.eigensolver,
+                          "By default chosen by size");
   add_output(command, job.output);
   command.option_defaults()->group("Output");
   command.add_flag("--no-sources", arguments->no_sources, "Write the model alone");

@@ -4,7 +4,7 @@
 #include <orthant/error.hpp>
 
 #include "cli.hpp"
-#include "io/dataset_source.hpp"
+#include "io/formats.hpp"
 #include "io/json.hpp"
 #include "io/result_file.hpp"
 
@@ -12,7 +12,8 @@ namespace orthant::app {
 namespace {
 
 struct InfoArguments {
-  commands::Input input;
+  io::InputSpec input;
+  bool sums = false;
   bool json = false;
 };
 
@@ -25,7 +26,7 @@ io::Json describe_result(hid_t file, const std::string& path) {
     if (const auto number = io::read_number(file, name)) {
       const bool is_whole = std::abs(*number) < 1e18 && *number == std::floor(*number);
       json[name] = is_whole ? io::Json(static_cast<Index>(*number)) : io::Json(*number);
-    } else if (name == "notes" || name == "inputs") {
+    } else if (name == "notes" || name == "inputs" || name.ends_with("masks")) {
       json[name] = io::read_texts(file, name);
     } else {
       json[name] = io::read_text(file, name).value_or("");
@@ -35,27 +36,33 @@ io::Json describe_result(hid_t file, const std::string& path) {
 }
 
 /// How `fit` would read the file.
-io::Json describe_input(const io::Location& location, const commands::Input& input) {
+io::Json describe_input(const io::InputSpec& spec) {
   io::Json json;
   try {
-    const io::DatasetSource source(location, input.channel_axis, 0, 1);
+    const io::Input source(spec, 0, 1);
     json["input"] = source.name();
-    json["channel_axis"] = source.channel_axis();
+    json["channel_axis"] = io::format_axes(source.parts().front().channel_axes());
     json["channels"] = source.channels();
     json["samples"] = source.share().total_samples;
+    json["notes"] = source.notes();
   } catch (const InputError& error) {
-    if (location.dataset) throw;
     json["problem"] = error.what();
   }
   return json;
 }
 
-void print_info(const InfoArguments& arguments) {
-  const io::Location location = io::Location::parse(arguments.input.location);
-  const io::Handle file = io::open_for_reading(location.file);
-  io::Json json = io::is_result(file) && !location.dataset
-                      ? describe_result(file, location.file)
-                      : describe_input(location, arguments.input);
+void print_info(const InfoArguments& arguments, const std::optional<commands::Checksums>& sums) {
+  const io::Location location = io::Location::parse(arguments.input.locations.front());
+  const io::Handle file = io::open_input_file(location.file);
+  if (std::string place; location.dataset) io::open_dataset(file, location, place);
+  io::Json json = io::is_result(file) && !location.dataset ? describe_result(file, location.file)
+                                                           : describe_input(arguments.input);
+  if (sums)
+    json.update({{"sum", sums->sum},
+                 {"weighted_sum", sums->weighted_sum},
+                 {"non_finite", sums->non_finite},
+                 {"unpacked_sum", sums->unpacked_sum},
+                 {"unpacked_non_finite", sums->unpacked_non_finite}});
   const std::vector<io::Entry> entries = io::list_datasets(file);
   if (arguments.json) {
     for (const io::Entry& entry : entries)
@@ -77,10 +84,15 @@ void print_info(const InfoArguments& arguments) {
 Action declare_info(CLI::App& command) {
   const auto arguments = std::make_shared<InfoArguments>();
   add_input(command, arguments->input);
+  command.option_defaults()->group("Output");
   command.add_flag("--json", arguments->json, "Print JSON");
+  command.add_flag("--sums", arguments->sums,
+                   "Read the first input through, and print its checksums");
   command.footer("Example:\n  orthant info scan.h5");
   return [arguments](const parallel::Communicator& comm) {
-    comm.on_root([&] { print_info(*arguments); });
+    std::optional<commands::Checksums> sums;
+    if (arguments->sums) sums = commands::checksums(comm, arguments->input.locations.front());
+    comm.on_root([&] { print_info(*arguments, sums); });
     return success;
   };
 }

@@ -12,6 +12,7 @@ namespace orthant {
 enum class Method { nonneg, noisy, ica };
 enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em, fastica };
 enum class Refinement { automatic, shape, floor, cone, none };
+enum class Eigensolver { automatic, root, scalapack, subspace };
 enum class Init { automatic, identity, random };
 enum class Precision { float32, float64 };
 enum class NoiseModel { isotropic, diagonal, full };
@@ -31,10 +32,14 @@ struct Iteration {
 struct Options {
   Method method = Method::nonneg;
   Optimizer optimizer = Optimizer::lbfgs;
-  /// Number of sources; by default the numerical rank of the data.
+  /// Number of sources; by default taken from the spectrum.
   std::optional<Index> sources;
+  /// Or: as many as hold this share of the variance.
+  std::optional<double> variance_share;
   /// Scale the channels to unit variance before reducing the dimension.
   bool standardize = false;
+  /// Or scale them to equal photon noise: by the root of their mean.
+  bool photon_weights = false;
 
   /// For `nonneg` with `lbfgs`; by default chosen from the data.
   std::optional<Refinement> refinement;
@@ -69,6 +74,12 @@ struct Options {
   Precision precision = Precision::float32;
   /// Per rank; by default this rank's share of the CPUs that it may run on.
   std::optional<int> threads;
+  /// Per rank; samples beyond it go to `scratch`. By default its share of what the job may use.
+  std::optional<Index> memory_bytes;
+  /// By default TMPDIR, or else /var/tmp.
+  std::optional<std::string> scratch;
+  /// By default chosen by the number of channels and sources.
+  Eigensolver eigensolver = Eigensolver::automatic;
 
   /// The true channels x sources mixing of unit-variance sources: adds the errors to the history.
   std::optional<Table> true_mixing;

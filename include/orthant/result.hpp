@@ -51,7 +51,8 @@ struct Summary {
   Termination termination = Termination::converged;
   Index samples = 0;          ///< In the input.
   Index invalid_samples = 0;  ///< Left out for a NaN or an infinity.
-  Index outliers = 0;         ///< Left out of the fit, like the next; they still get sources.
+  Index masked_samples = 0;
+  Index outliers = 0;  ///< Left out of the fit, like the next; they still get sources.
   Index saturated_samples = 0;
   Index rank = 0;  ///< Numerical rank of the channels' covariance.
   Index iterations = 0;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/input.hpp"
 #include "io/output_file.hpp"
 #include "parallel/communicator.hpp"
 #include "simulate/mixture.hpp"
@@ -13,13 +14,8 @@
 /// The program's jobs, from files to files. All are collective.
 namespace orthant::commands {
 
-struct Input {
-  std::string location;  ///< FILE or FILE:/dataset
-  std::optional<Index> channel_axis;
-};
-
 struct FitJob {
-  Input input;
+  io::InputSpec input;
   io::Destination output;
   Options options;
   std::optional<std::string> truth_file;
@@ -34,10 +30,10 @@ Result fit(const parallel::Communicator& comm, FitJob job);
 
 struct ApplyJob {
   std::string result_file;
-  Input input;
+  io::InputSpec input;
   io::Destination output;
-  Precision precision = Precision::float32;
-  std::optional<int> threads;
+  /// Only its resources count.
+  Options options;
   bool write_variances = false;
 };
 /// Returns the mean log-likelihood, for a noisy model.
@@ -60,6 +56,16 @@ struct Score {
 };
 Score score(const parallel::Communicator& comm, const std::string& result_file,
             const std::string& truth_file);
+
+/// Over a dataset's finite values, row by row: a check that it reads as it does elsewhere.
+struct Checksums {
+  double sum = 0;
+  double weighted_sum = 0;  ///< Value i counts (i mod 97) + 1 times.
+  double non_finite = 0;
+  double unpacked_sum = 0;  ///< After scaling and fill values.
+  double unpacked_non_finite = 0;
+};
+Checksums checksums(const parallel::Communicator& comm, const std::string& location);
 
 /// /truth/mixing, rescaled for sources of unit variance if /truth/sources is there.
 Table unit_variance_mixing(const samples::Team& team, const std::string& truth_file);

@@ -5,7 +5,6 @@
 #include <orthant/error.hpp>
 
 #include "commands/commands.hpp"
-#include "io/dataset_source.hpp"
 #include "io/labels.hpp"
 #include "io/result_file.hpp"
 #include "linalg/dense.hpp"
@@ -14,10 +13,30 @@
 namespace orthant::commands {
 namespace {
 
-io::DatasetSource open_input(const parallel::Communicator& comm, const io::Location& location,
-                             const Input& input) {
-  return comm.all_or_none(
-      [&] { return io::DatasetSource(location, input.channel_axis, comm.rank(), comm.size()); });
+io::Input open_input(const parallel::Communicator& comm, const io::InputSpec& spec) {
+  return comm.all_or_none([&] { return io::Input(spec, comm.rank(), comm.size()); });
+}
+
+/// Records how the input was read, for `apply` to repeat.
+void describe_input(hid_t file, const io::Input& input, const io::InputSpec& spec) {
+  io::write_origin(file, input.names());
+  io::write_attribute(file, "join", std::string(spec.joins_channels ? "channels" : "samples"));
+  if (spec.channel_axes)
+    io::write_attribute(file, "channel_axis", io::format_axes(*spec.channel_axes));
+  for (const auto& [name, masks] :
+       {std::pair("masks", &spec.masks), {"fit_masks", &spec.fit_masks}})
+    if (!masks->empty()) io::write_attribute(file, name, *masks);
+}
+
+io::InputSpec repeat_preparation(const parallel::Communicator& comm, const std::string& result_file,
+                                 io::InputSpec spec) {
+  const auto [join, axes] = comm.on_root([&] {
+    const io::Handle file = io::open_for_reading(result_file);
+    return std::pair(io::read_text(file, "join"), io::read_text(file, "channel_axis"));
+  });
+  spec.joins_channels = spec.joins_channels || join == "channels";
+  if (!spec.channel_axes && axes) spec.channel_axes = io::parse_axes(*axes);
+  return spec;
 }
 
 /// Reads FILE:/dataset, or the file's `usual` dataset.
@@ -32,34 +51,37 @@ Table read_small(const parallel::Communicator& comm, const std::string& text,
 /// /sources, and /source_variance if wanted.
 class SourceArrays {
  public:
-  SourceArrays(const io::Shape& shape, kernels::Readout& readout, bool with_variances,
+  SourceArrays(const io::Input& input, kernels::Readout& readout, bool with_variances,
                Precision precision)
-      : arrays_{{"/sources", shape, kernels::output_count(readout), precision}} {
+      : width_(kernels::output_count(readout)),
+        arrays_(input.arrays("/sources", width_, precision)) {
     if (!with_variances) return;
     std::get<kernels::PosteriorMoments>(readout).with_variances = true;
-    arrays_.push_back(arrays_[0]);
-    arrays_[1].path = "/source_variance";
+    for (const auto& array : input.arrays("/source_variance", width_, precision))
+      arrays_.push_back(array);
   }
 
   const std::vector<io::SampleArray>& arrays() const { return arrays_; }
 
   /// Deals a row's equal parts out to the arrays.
-  static samples::Sink sink(const std::vector<samples::Sink>& sinks) {
-    if (sinks.size() == 1) return sinks[0];
-    return [&sinks](Index first, const kernels::Rows& rows) {
-      const Index bytes = rows.sample_bytes() / std::ssize(sinks);
-      std::vector<std::byte> part(rows.samples * bytes);
-      for (Index i = 0; i < std::ssize(sinks); ++i) {
-        for (Index t = 0; t < rows.samples; ++t)
+  samples::Sink sink(const std::vector<samples::Sink>& sinks) const {
+    return [this, &sinks](Index first, const kernels::Rows& rows) {
+      const Index parts = rows.channels / width_;
+      const Index bytes = rows.sample_bytes() / parts;
+      std::vector<std::byte> copy(parts > 1 ? rows.samples * bytes : 0);
+      for (Index i = 0; i < parts; ++i) {
+        for (Index t = 0; t < rows.samples && parts > 1; ++t)
           std::copy_n(static_cast<const std::byte*>(rows.slice(t, 1).data) + i * bytes, bytes,
-                      &part[t * bytes]);
-        sinks[i](first,
-                 {part.data(), rows.precision, rows.channels / std::ssize(sinks), rows.samples});
+                      &copy[t * bytes]);
+        for (const samples::Sink& sink :
+             std::span(sinks).subspan(i * sinks.size() / parts, sinks.size() / parts))
+          sink(first, {parts > 1 ? copy.data() : rows.data, rows.precision, width_, rows.samples});
       }
     };
   }
 
  private:
+  Index width_;
   std::vector<io::SampleArray> arrays_;
 };
 
@@ -75,60 +97,62 @@ Result fit(const parallel::Communicator& comm, FitJob job) {
   if (job.noise_covariance)
     options.noise_covariance = read_small(comm, *job.noise_covariance, "/noise_covariance");
   pipeline::check_options(options);
-  const samples::Team team = pipeline::make_team(comm, options.threads);
-  const io::Location location = io::Location::parse(job.input.location);
-  const io::DatasetSource source = open_input(comm, location, job.input);
-  std::vector<std::string> inputs{location.file};
+  const samples::Team team = pipeline::make_team(comm, options);
+  io::Input source = open_input(comm, job.input);
+  std::vector<std::string> inputs = job.input.files();
   for (const auto& other : {job.truth_file, job.init_file, job.fixed_columns, job.noise_covariance})
     if (other) inputs.push_back(io::Location::parse(*other).file);
   const io::OutputFile output(comm, job.output, inputs);
   if (job.truth_file) options.true_mixing = unit_variance_mixing(team, *job.truth_file);
 
+  source.stage(team);
   pipeline::Fit fit = pipeline::fit(team, source, options);
 
-  const SourceArrays sources(source.sample_shape(), fit.readout, job.write_variances,
-                             options.precision);
+  const SourceArrays sources(source, fit.readout, job.write_variances, options.precision);
   output.write(
       job.write_sources ? sources.arrays() : std::vector<io::SampleArray>(),
       [&](hid_t file) {
-        io::write_origin(file, {source.name()});
+        describe_input(file, source, job.input);
         io::write_result(file, fit.result, options);
-        io::copy_labels(source, file);
+        io::copy_labels(source.parts().front(), file);
       },
       [&](const auto& sinks) {
-        samples::emit(team.threads, fit.store, fit.readout, SourceArrays::sink(sinks));
+        samples::emit(team.threads, fit.store, fit.readout, sources.sink(sinks));
       });
   return fit.result;
 }
 
 std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job) {
   const linalg::SerialBlas serial_blas;
-  const samples::Team team = pipeline::make_team(comm, job.threads);
+  const samples::Team team = pipeline::make_team(comm, job.options);
   const Model model = comm.on_root([&] { return io::read_model(job.result_file); });
   if (job.write_variances && !model.noisy)
     throw InputError(fmt::format("--posterior-variance: {} is not from --method noisy; drop it",
                                  job.result_file));
-  const io::Location location = io::Location::parse(job.input.location);
-  const io::DatasetSource source = open_input(comm, location, job.input);
-  const io::OutputFile output(comm, job.output, {location.file, job.result_file});
+  io::Input source = open_input(comm, repeat_preparation(comm, job.result_file, job.input));
+  std::vector<std::string> inputs = job.input.files();
+  inputs.push_back(job.result_file);
+  const io::OutputFile output(comm, job.output, inputs);
   pipeline::Application application =
       comm.on_root([&] { return pipeline::prepare_application(model, source); });
+  source.stage(team);
   std::optional<double> log_likelihood;
-  if (model.noisy) log_likelihood = pipeline::log_likelihood(team, model, source, job.precision);
+  if (model.noisy)
+    log_likelihood = pipeline::log_likelihood(team, model, source, job.options.precision);
 
-  const SourceArrays sources(source.sample_shape(), application.readout, job.write_variances,
-                             job.precision);
+  const SourceArrays sources(source, application.readout, job.write_variances,
+                             job.options.precision);
   output.write(
       sources.arrays(),
       [&](hid_t file) {
-        io::write_origin(file, {source.name()});
+        describe_input(file, source, job.input);
         io::write_attribute(file, "result", job.result_file);
         if (log_likelihood) io::write_attribute(file, "log_likelihood", *log_likelihood);
-        io::copy_labels(source, file);
+        io::copy_labels(source.parts().front(), file);
       },
       [&](const auto& sinks) {
-        samples::emit(team.threads, source, application.reduction, job.precision,
-                      application.readout, SourceArrays::sink(sinks));
+        samples::emit(team.threads, source, application.reduction, job.options.precision,
+                      application.readout, sources.sink(sinks));
       });
   return log_likelihood;
 }

@@ -22,8 +22,9 @@ bool holds(const parallel::Communicator& comm, const std::string& file, const st
 }
 
 io::DatasetSource open_sources(const parallel::Communicator& comm, const io::Location& location) {
-  return comm.all_or_none(
-      [&] { return io::DatasetSource(location, -1, comm.rank(), comm.size()); });
+  return comm.all_or_none([&] {
+    return io::DatasetSource(location, std::vector<Index>{-1}, comm.rank(), comm.size());
+  });
 }
 
 /// Estimates y, their negative parts min(0, y) and the true sources, side by side: the moments of
@@ -125,7 +126,7 @@ Table unit_variance_mixing(const samples::Team& team, const std::string& truth_f
 Score score(const parallel::Communicator& comm, const std::string& result_file,
             const std::string& truth_file) {
   const linalg::SerialBlas serial_blas;
-  const samples::Team team = pipeline::make_team(comm, std::nullopt);
+  const samples::Team team = pipeline::make_team(comm, {});
   std::optional<Model> model;
   if (holds(comm, result_file, "/mixing"))
     model = comm.on_root([&] { return io::read_model(result_file); });

@@ -28,7 +28,7 @@ void write_run(const simulate::Mixture& mixture, Index first, Index count,
 
 void simulate(const parallel::Communicator& comm, const SimulateJob& job) {
   const linalg::SerialBlas serial_blas;
-  const samples::Team team = pipeline::make_team(comm, job.threads);
+  const samples::Team team = pipeline::make_team(comm, {.threads = job.threads});
   const simulate::Recipe& recipe = job.recipe;
   const io::OutputFile output(comm, job.output, {});
   const simulate::Mixture mixture = comm.all_or_none([&] { return simulate::Mixture(recipe); });

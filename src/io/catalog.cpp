@@ -8,27 +8,53 @@
 #include <array>
 #include <filesystem>
 #include <orthant/error.hpp>
+#include <set>
 #include <sstream>
+
+#include "io/conventions.hpp"
+#include "io/formats.hpp"
+#include "io/readability.hpp"
 
 namespace orthant::io {
 namespace {
 
-bool is_dataset(hid_t file, const std::string& path) {
-  return Handle(H5Dopen2(file, path.c_str(), H5P_DEFAULT)).valid();
+/// A numeric field of a compound dataset, copied to memory; invalid if there is none of that name.
+Handle open_field(hid_t file, const std::filesystem::path& path, const std::string& place) {
+  const Handle dataset(H5Dopen2(file, path.parent_path().c_str(), H5P_DEFAULT));
+  const Handle type(dataset.valid() ? H5Dget_type(dataset) : -1);
+  if (!type.valid() || H5Tget_class(type) != H5T_COMPOUND) return {};
+  const int index = H5Tget_member_index(type, path.filename().c_str());
+  if (index < 0) return {};
+  const Handle member(H5Tget_member_type(type, index));
+  std::vector<hsize_t> extents(H5Tget_class(member) == H5T_ARRAY ? H5Tget_array_ndims(member) : 0);
+  if (!extents.empty()) H5Tget_array_dims2(member, extents.data());
+  const Handle wanted(extents.empty()
+                          ? H5Tcopy(H5T_NATIVE_DOUBLE)
+                          : H5Tarray_create2(H5T_NATIVE_DOUBLE, extents.size(), extents.data()));
+  const Handle record(H5Tcreate(H5T_COMPOUND, H5Tget_size(wanted)));
+  H5Tinsert(record, path.filename().c_str(), 0, wanted);
+  Shape shape = shape_of(dataset);
+  shape.insert(shape.end(), extents.begin(), extents.end());
+  SmallArray array(place, shape, Precision::float64);
+  require_filters(dataset, place);
+  if (H5Dread(dataset, record, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.bytes.data()) < 0)
+    throw InputError(place + ": the field is not numeric, or is damaged; name another");
+  return Handle(H5Dopen2(file_in_memory(place, array), "/x", H5P_DEFAULT));
 }
 
-/// NeXus: `default` attributes lead to a group, whose `signal` attribute names the data.
-std::optional<std::string> nexus_signal(hid_t file) {
-  std::string path;
-  for (int depth = 0; depth < 16; ++depth) {
-    const Handle group(H5Oopen(file, (path + "/").c_str(), H5P_DEFAULT));
-    if (!group.valid()) break;
-    if (const auto signal = read_text(group, "signal")) return path + "/" + *signal;
-    const auto next = read_text(group, "default");
-    if (!next) break;
-    path += "/" + *next;
-  }
-  return std::nullopt;
+/// What a link that leads nowhere points to.
+std::optional<std::string> broken_target(hid_t file, const std::string& path) {
+  H5L_info_t info{};
+  if (H5Lget_info(file, path.c_str(), &info, H5P_DEFAULT) < 0 || info.type == H5L_TYPE_HARD ||
+      exists(file, path))
+    return std::nullopt;
+  std::string value(info.u.val_size, '\0');
+  H5Lget_val(file, path.c_str(), value.data(), value.size(), H5P_DEFAULT);
+  const char* target_file = nullptr;
+  const char* target = value.c_str();
+  if (info.type != H5L_TYPE_EXTERNAL) return target;
+  H5Lunpack_elink_val(value.data(), value.size(), nullptr, &target_file, &target);
+  return fmt::format("{}:{}", target_file, target);
 }
 
 std::string list_candidates(const std::vector<Entry>& candidates) {
@@ -113,24 +139,35 @@ std::vector<Entry> list_datasets(hid_t file) {
   return entries;
 }
 
-std::string choose_dataset(hid_t file, const Location& location) {
-  if (location.dataset) {
-    if (is_dataset(file, *location.dataset))
-      return (location.dataset->starts_with('/') ? "" : "/") + *location.dataset;
-  } else {
-    for (const std::string& path : {std::string("/x"), nexus_signal(file).value_or("")}) {
-      const Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
-      if (dataset.valid() && shape_of(dataset).size() >= 2) return path;
-    }
+Handle open_dataset(hid_t file, const Location& location, std::string& place) {
+  const auto candidates = [&] {
+    std::vector<Entry> entries = list_datasets(file);
+    std::erase_if(entries, [](const Entry& e) { return !e.is_numeric || e.shape.size() < 2; });
+    return entries;
+  };
+  std::optional<std::string> path = location.dataset;
+  // A vector named x is a coordinate, unless it is all there is.
+  if (const Handle x(H5Dopen2(file, "/x", H5P_DEFAULT));
+      !path && x.valid() && (shape_of(x).size() > 1 || candidates().empty()))
+    path = "/x";
+  if (!path) path = conventional_dataset(file, candidates());
+  if (!path && candidates().size() == 1) path = candidates()[0].path;
+  if (!path)
+    throw InputError(
+        fmt::format("{}: no evident dataset; {}", location.file, list_candidates(candidates())));
+  if (!path->starts_with('/')) path = "/" + *path;
+  place = location.file + ":" + *path;
+  Handle dataset(H5Dopen2(file, path->c_str(), H5P_DEFAULT));
+  if (!dataset.valid()) dataset = open_field(file, *path, place);
+  if (dataset.valid()) {
+    require_readable(dataset, place);
+    return dataset;
   }
-  std::vector<Entry> candidates = list_datasets(file);
-  std::erase_if(candidates, [](const Entry& e) { return !e.is_numeric || e.shape.size() < 2; });
-  if (location.dataset)
-    throw InputError(fmt::format("{}: no dataset {}; {}", location.file, *location.dataset,
-                                 list_candidates(candidates)));
-  if (candidates.size() == 1) return candidates[0].path;
+  if (const auto target = broken_target(file, *path))
+    throw InputError(fmt::format("{}: links to {}, which is missing; put that file beside this one",
+                                 place, *target));
   throw InputError(
-      fmt::format("{}: no evident dataset; {}", location.file, list_candidates(candidates)));
+      fmt::format("{}: no dataset {}; {}", location.file, *path, list_candidates(candidates())));
 }
 
 Handle axis_scale(hid_t dataset, Index axis) {
@@ -157,31 +194,46 @@ std::vector<std::string> axis_names(hid_t dataset) {
   return names;
 }
 
-Index choose_channel_axis(const std::string& place, const Shape& shape,
-                          const std::vector<std::string>& names, std::optional<Index> given) {
+std::vector<Index> choose_channel_axes(hid_t dataset, const std::string& place,
+                                       const std::optional<std::vector<Index>>& given) {
+  const Shape shape = shape_of(dataset);
   const Index axes = std::ssize(shape);
   if (given) {
-    if (*given < -axes || *given >= axes)
-      throw InputError(fmt::format("{}: --channel-axis {} is outside its axes, 0 to {}", place,
-                                   *given, axes - 1));
-    return (*given + axes) % axes;
+    std::set<Index> chosen;
+    for (const Index axis : *given) {
+      if (axis < -axes || axis >= axes)
+        throw InputError(fmt::format("{}: --channel-axis {} is outside its axes, 0 to {}", place,
+                                     axis, axes - 1));
+      chosen.insert((axis + axes) % axes);
+    }
+    if (std::ssize(chosen) == axes)
+      throw InputError(place + ": --channel-axis leaves no axis for the samples; name fewer");
+    return {chosen.begin(), chosen.end()};
   }
+  if (axes == 1) return {};
+  if (auto marked = conventional_channel_axes(dataset);
+      !marked.empty() && std::ssize(marked) < axes)
+    return marked;
+  const std::vector<std::string> names = axis_names(dataset);
   for (Index axis = axes - 1; axis >= 0; --axis)
-    if (names_channels(names[axis], axes)) return axis;
+    if (names_channels(names[axis], axes)) return {axis};
 
-  const Index last = shape.back();
+  // MATLAB reverses the axes, so its last is the first here.
+  const Index guess = H5Aexists(dataset, "MATLAB_class") > 0 ? 0 : axes - 1;
+  const Index last = shape[guess];
   const bool too_few_samples = element_count(shape) / last < last;
   const auto shortest = std::min_element(
       shape.begin(), shape.end(), [](Index a, Index b) { return a > 1 && (b == 1 || a < b); });
-  const bool is_stack = axes > 2 && last >= 64 && 4 * *shortest <= std::min(last, shape[axes - 2]);
-  if (too_few_samples || is_stack)
-    throw InputError(fmt::format(
-        "{}: the shape {} {}; give --channel-axis {} for {} channels, or --channel-axis {} for {}",
-        place, describe(shape),
-        too_few_samples ? "has fewer samples than channels" : "looks like a stack of images",
-        shortest + 1 == shape.end() ? 0 : shortest - shape.begin(),
-        shortest + 1 == shape.end() ? shape[0] : *shortest, axes - 1, last));
-  return axes - 1;
+  const bool is_stack =
+      axes > 2 && last >= 64 && 4 * *shortest <= std::min(last, shape[guess == 0 ? 1 : axes - 2]);
+  if (!too_few_samples && !is_stack) return {guess};
+  const Index other =
+      shortest - shape.begin() == guess ? axes - 1 - guess : shortest - shape.begin();
+  throw InputError(fmt::format(
+      "{}: the shape {} {}; give --channel-axis {} for {} channels, or --channel-axis {} for {}",
+      place, describe(shape),
+      too_few_samples ? "has fewer samples than channels" : "looks like a stack of images", other,
+      shape[other], guess, last));
 }
 
 }  // namespace orthant::io

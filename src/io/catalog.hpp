@@ -28,17 +28,19 @@ Entry describe_dataset(hid_t dataset, const std::string& path);
 /// Every dataset that a link leads to, by path.
 std::vector<Entry> list_datasets(hid_t file);
 
-/// The named dataset's path, or the evident one's. Throws `InputError` with the candidates.
-std::string choose_dataset(hid_t file, const Location& location);
+/// Opens the named dataset, or the evident one, and checks that its values can be had. A path that
+/// goes on past a compound dataset names a field. Throws `InputError`, with the candidates.
+/// @param place Gets FILE:/dataset.
+Handle open_dataset(hid_t file, const Location& location, std::string& place);
 
 /// The axes' names from the `axes` attribute, labels or dimension scales; empty where unknown.
 std::vector<std::string> axis_names(hid_t dataset);
 /// The first dimension scale of an axis, or an invalid handle.
 Handle axis_scale(hid_t dataset, Index axis);
 
-/// The axis that the user or the metadata names, or else the last. Throws `InputError` where the
-/// shape makes that guess doubtful.
-Index choose_channel_axis(const std::string& place, const Shape& shape,
-                          const std::vector<std::string>& names, std::optional<Index> given);
+/// The axes, ascending, that the user or the metadata names, or else the last. Throws `InputError`
+/// where the shape makes that guess doubtful.
+std::vector<Index> choose_channel_axes(hid_t dataset, const std::string& place,
+                                       const std::optional<std::vector<Index>>& given);
 
 }  // namespace orthant::io

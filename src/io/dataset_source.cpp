@@ -3,82 +3,125 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <orthant/error.hpp>
 
-#include "io/boxes.hpp"
-#include "io/readability.hpp"
+#include "io/formats.hpp"
 #include "kernels/layout.hpp"
 
 namespace orthant::io {
 namespace {
 
-Handle open_checked(hid_t file, const std::string& path, const std::string& place) {
-  Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
-  require_readable(dataset, place);
-  const Shape shape = shape_of(dataset);
-  double values = 1;
-  for (const Index extent : shape) values *= static_cast<double>(static_cast<hsize_t>(extent));
-  if (shape.size() < 2 || values == 0)
-    throw InputError(fmt::format("{}: has the shape {}; name a dataset of samples x channels",
-                                 place, describe(shape)));
-  if (values > 1e17)
-    throw InputError(fmt::format("{}: declares {:.3g} values, which no file holds; it is damaged",
-                                 place, values));
-  return dataset;
+constexpr Index largest_cache_bytes = 48 << 20;
+
+bool is_among(const std::vector<Index>& axes, Index axis) {
+  return std::binary_search(axes.begin(), axes.end(), axis);
 }
 
-/// Access with a cache for the chunks that consecutive samples touch, so that each is decoded once.
-Handle chunk_access(hid_t dataset, Index channel_axis, Index value_bytes) {
-  Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-  const Handle creation(H5Dget_create_plist(dataset));
-  if (H5Pget_layout(creation) != H5D_CHUNKED || H5Pget_nfilters(creation) == 0) return access;
-  const Shape shape = shape_of(dataset);
-  std::vector<hsize_t> chunk(shape.size());
-  H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data());
-  std::size_t chunks = 2;
-  std::size_t chunk_bytes = value_bytes;
-  bool revisited = false;
-  for (Index axis = 0; axis < std::ssize(shape); ++axis) {
-    const auto extent = static_cast<Index>(chunk[axis]);
-    if (axis == channel_axis || revisited) chunks *= kernels::ceil_div(shape[axis], extent);
-    revisited = revisited || (axis != channel_axis && extent > 1);
-    chunk_bytes *= extent;
+/// Where each combination of some axes' indices lies in a box, row by row.
+std::vector<Index> offsets_along(const Shape& extent, const std::vector<Index>& axes, bool among) {
+  std::vector<Index> offsets{0};
+  for (Index axis = 0; axis < std::ssize(extent); ++axis) {
+    if (is_among(axes, axis) != among) continue;
+    const Index stride = element_count(std::span(extent).subspan(axis + 1));
+    std::vector<Index> finer;
+    for (const Index offset : offsets)
+      for (Index i = 0; i < extent[axis]; ++i) finer.push_back(offset + i * stride);
+    offsets = std::move(finer);
   }
-  H5Pset_chunk_cache(access, std::min<std::size_t>(16 * chunks + 1, 4'000'037),
-                     chunks * chunk_bytes, 0);
-  return access;
+  return offsets;
+}
+
+/// Rearranges a box, whose channel axes are not all last, sample by sample.
+template <class T>
+void channels_last(const T* from, const Shape& extent, const std::vector<Index>& axes,
+                   Index channels, T* to) {
+  if (axes.back() - axes.front() + 1 == std::ssize(axes)) {
+    const Index inner = element_count(std::span(extent).subspan(axes.back() + 1));
+    for (Index at = 0; at < element_count(extent); at += inner * channels)
+      kernels::layout<T>().transpose(from + at, inner, channels, inner, to + at, channels);
+    return;
+  }
+  const std::vector<Index> channel_offsets = offsets_along(extent, axes, true);
+  for (const Index sample : offsets_along(extent, axes, false))
+    for (const Index channel : channel_offsets) *to++ = from[sample + channel];
 }
 
 }  // namespace
 
-DatasetSource::DatasetSource(const Location& location, std::optional<Index> channel_axis, int rank,
-                             int ranks)
-    : file_(open_for_reading(location.file)),
-      path_(choose_dataset(file_, location)),
-      name_(location.file + ":" + path_),
-      dataset_(open_checked(file_, path_, name_)),
+DatasetSource::DatasetSource(const Location& location, const ChannelAxes& channel_axes, int rank,
+                             int ranks, Values values)
+    : file_(open_input_file(location.file)),
+      dataset_(open_dataset(file_, location, name_)),
       decoder_(Handle(H5Dget_type(dataset_))),
-      sample_shape_(shape_of(dataset_)) {
-  channel_axis_ = choose_channel_axis(name_, sample_shape_, axis_names(dataset_), channel_axis);
-  channels_ = sample_shape_[channel_axis_];
-  sample_shape_.erase(sample_shape_.begin() + channel_axis_);
+      shape_(shape_of(dataset_)),
+      channel_axes_(choose_channel_axes(dataset_, name_, channel_axes)) {
+  for (Index axis = 0; axis < std::ssize(shape_); ++axis) {
+    if (is_among(channel_axes_, axis)) {
+      channels_ *= shape_[axis];
+    } else {
+      sample_shape_.push_back(shape_[axis]);
+    }
+  }
+  constexpr Index most_channels = 10'000'000;
+  if (channels_ > most_channels)
+    throw InputError(fmt::format("{}: has {} channels, and {} is the limit; check --channel-axis",
+                                 name_, channels_, most_channels));
+  if (values == Values::physical) unpacking_ = Unpacking(dataset_, channels_);
   share_ = samples::Share::even(element_count(sample_shape_), channels_, rank, ranks);
-  const Handle access = chunk_access(dataset_, channel_axis_, decoder_.value_bytes);
-  dataset_ = {};  // an open dataset would keep its first cache
-  dataset_ = Handle(H5Dopen2(file_, path_.c_str(), access));
+  open_with_cache();
 }
 
-kernels::Rows DatasetSource::read(Index first, Index count, kernels::Buffer& buffer) const {
-  // Values go from the file, through a conversion and a transposition where needed, to `rows`.
-  const bool is_transposed = channel_axis_ < std::ssize(sample_shape_);
+/// The cache holds the chunks that consecutive samples touch, so that each is decoded once.
+void DatasetSource::open_with_cache() {
+  const Handle creation(H5Dget_create_plist(dataset_));
+  const H5D_layout_t layout = H5Pget_layout(creation);
+  if (layout != H5D_CHUNKED && layout != H5D_VIRTUAL) return;
+  Index chunks = 1000;
+  Index bytes = largest_cache_bytes;
+  if (layout == H5D_CHUNKED) {
+    std::vector<hsize_t> chunk(shape_.size());
+    H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data());
+    chunks = 1;
+    bool is_revisited = false;
+    for (Index axis = 0; axis < std::ssize(shape_); ++axis) {
+      const auto extent = static_cast<Index>(chunk[axis]);
+      if (is_among(channel_axes_, axis) || is_revisited)
+        chunks *= kernels::ceil_div(shape_[axis], extent);
+      is_revisited = is_revisited || (!is_among(channel_axes_, axis) && extent > 1);
+    }
+    const Shape extents(chunk.begin(), chunk.end());
+    bytes = 2 * chunks * element_count(extents) * decoder_.value_bytes;
+    if (bytes > largest_cache_bytes && chunks > 1) {
+      chunk_ = extents;
+      return;
+    }
+  }
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  H5Pset_chunk_cache(access, std::min<Index>(32 * chunks + 1, 1'000'003), bytes, 0);
+  const Handle owner(H5Iget_file_id(dataset_));
+  const std::string path = name_of(dataset_);
+  dataset_ = {};  // an open dataset would keep its first cache
+  dataset_ = Handle(check(H5Dopen2(owner, path.c_str(), access), "open " + name_));
+}
+
+kernels::Rows DatasetSource::decode(Index first, Index count, Bands bands,
+                                    kernels::Buffer& buffer) const {
+  // Values go from the file, through a conversion and a rearrangement where needed, to `rows`.
+  const Index channels = bands.count * band_width();
+  const bool is_rearranged = channels > 1 && channel_axes_[0] < std::ssize(sample_shape_);
   const bool is_converted = decoder_.convert != nullptr;
   const Index bytes = kernels::bytes_per_value(decoder_.precision);
-  const Index area = count * channels_ * bytes;
-  std::byte* const rows = buffer.reserve(area * (is_transposed || is_converted ? 3 : 1));
+  const Index area = count * channels * bytes;
+  std::byte* const rows = buffer.reserve(area * (is_rearranged || is_converted ? 3 : 1));
   std::byte* next = rows;
-  for (const Box& samples : boxes_of_range(sample_shape_, first, count)) {
-    const Box box = samples.with_axis(channel_axis_, channels_);
-    std::byte* const converted = is_transposed ? rows + area : next;
+  for (Box box : boxes_of_range(sample_shape_, first, count)) {
+    for (const Index axis : channel_axes_) box = box.with_axis(axis, shape_[axis]);
+    if (!channel_axes_.empty()) {
+      box.start[channel_axes_[0]] = bands.first;
+      box.extent[channel_axes_[0]] = bands.count;
+    }
+    std::byte* const converted = is_rearranged ? rows + area : next;
     std::byte* const stored = is_converted ? rows + 2 * area : converted;
     if (const auto lock = lock_hdf5();
         H5Dread(dataset_, decoder_.memory_type, make_space(box.extent), box.select_in(dataset_),
@@ -86,22 +129,32 @@ kernels::Rows DatasetSource::read(Index first, Index count, kernels::Buffer& buf
       throw InputError(
           fmt::format("{}: the data is damaged or unreadable; copy the file again", name_));
     if (is_converted) decoder_.convert(stored, box.size(), converted);
-    if (is_transposed) {
-      const Index inner = element_count(std::span(samples.extent).subspan(channel_axis_));
+    if (is_rearranged) {
       kernels::with_type(decoder_.precision, [&]<class T>(T) {
-        for (Index at = 0; at < box.size(); at += inner * channels_)
-          kernels::layout<T>().transpose(reinterpret_cast<T*>(converted) + at, inner, channels_,
-                                         inner, reinterpret_cast<T*>(next) + at, channels_);
+        channels_last(reinterpret_cast<T*>(converted), box.extent, channel_axes_, channels,
+                      reinterpret_cast<T*>(next));
       });
     }
     next += box.size() * bytes;
   }
-  return {rows, decoder_.precision, channels_, count};
+  const kernels::Rows result{rows, decoder_.precision, channels, count};
+  unpacking_.apply(rows, result, bands.first * band_width());
+  return result;
+}
+
+kernels::Rows DatasetSource::read(Index first, Index count, kernels::Buffer& buffer) const {
+  return staging_ ? read_staged(first, count, buffer)
+                  : decode(first, count, {0, band_count()}, buffer);
 }
 
 std::string DatasetSource::describe_sample(Index sample) const {
   if (sample_shape_.size() == 1) return std::to_string(sample);
   return fmt::format("({})", fmt::join(coordinates(sample_shape_, sample), ", "));
+}
+
+std::vector<std::string> DatasetSource::notes() const {
+  if (unpacking_.steps().empty()) return {};
+  return {fmt::format("{}: {}", name_, fmt::join(unpacking_.steps(), ", "))};
 }
 
 }  // namespace orthant::io

@@ -35,6 +35,13 @@ Handle text_type() {
   return type;
 }
 
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
 void write_array(hid_t location, const std::string& path, hid_t type, const Shape& shape,
                  const void* values) {
   const Handle dataset = create_dataset(location, path, type, shape);
@@ -89,6 +96,8 @@ Handle file_access() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access, false, true);
+  // Reading ahead would only waste most of each strided read.
+  H5Pset_sieve_buf_size(access, 4096);
   return access;
 }
 
@@ -190,10 +199,7 @@ void write_attribute(hid_t object, const std::string& name, const std::string& t
 }
 
 void write_attribute(hid_t object, const std::string& name, const std::vector<std::string>& texts) {
-  std::vector<const char*> pointers;
-  pointers.reserve(texts.size());
-  for (const std::string& text : texts) pointers.push_back(text.c_str());
-  write_values(object, name, text_type(), {std::ssize(texts)}, pointers.data());
+  write_values(object, name, text_type(), {std::ssize(texts)}, pointers_to(texts).data());
 }
 
 void write_attribute(hid_t object, const std::string& name, double number) {
@@ -240,6 +246,10 @@ void write_dataset(hid_t location, const std::string& path, std::span<const doub
 
 void write_dataset(hid_t location, const std::string& path, std::span<const std::uint8_t> values) {
   write_array(location, path, H5T_NATIVE_UINT8, {std::ssize(values)}, values.data());
+}
+
+void write_dataset(hid_t location, const std::string& path, const std::vector<std::string>& texts) {
+  write_array(location, path, text_type(), {std::ssize(texts)}, pointers_to(texts).data());
 }
 
 }  // namespace orthant::io

@@ -80,4 +80,6 @@ void write_dataset(hid_t location, const std::string& path, const Table& table);
 void write_dataset(hid_t location, const std::string& path, std::span<const double> values);
 void write_dataset(hid_t location, const std::string& path, std::span<const std::uint8_t> values);
 
+void write_dataset(hid_t location, const std::string& path, const std::vector<std::string>& texts);
+
 }  // namespace orthant::io

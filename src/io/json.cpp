@@ -20,6 +20,8 @@ Json to_json(const Options& options) {
   add("step", options.step);
   add("max-iterations", options.max_iterations);
   add("tolerance", options.tolerance);
+  add("variance-share", options.variance_share);
+  if (options.photon_weights) json["photon-weights"] = true;
   if (options.refinement) json["refine"] = to_name(*options.refinement);
   if (!options.priors.empty()) json["prior"] = options.priors;
   if (options.noise) json["noise"] = to_name(*options.noise);
@@ -36,6 +38,7 @@ Json to_json(const Summary& summary) {
   json["termination"] = to_name(summary.termination);
   json["samples"] = summary.samples;
   json["invalid_samples"] = summary.invalid_samples;
+  json["masked_samples"] = summary.masked_samples;
   json["outliers"] = summary.outliers;
   json["saturated_samples"] = summary.saturated_samples;
   json["rank"] = summary.rank;

@@ -29,7 +29,7 @@ Handle copy_dataset(hid_t dataset, hid_t file) {
   const std::string name = std::filesystem::path(name_of(dataset)).filename();
   const Handle options(H5Pcreate(H5P_OBJECT_COPY));
   H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
-  if (name == "sources" || exists(file, name) ||
+  if (name.starts_with("source") || exists(file, name) ||
       H5Ocopy(dataset, ".", file, name.c_str(), options, H5P_DEFAULT) < 0)
     return {};
   Handle copy(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
@@ -38,13 +38,15 @@ Handle copy_dataset(hid_t dataset, hid_t file) {
 }
 
 void copy_scales(const DatasetSource& input, hid_t file) {
-  for (Index axis = 0; axis <= std::ssize(input.sample_shape()); ++axis) {
+  const std::vector<Index>& channel_axes = input.channel_axes();
+  for (Index axis = 0, sample_axis = 0; axis < std::ssize(shape_of(input.dataset())); ++axis) {
     const Handle scale = axis_scale(input.dataset(), axis);
     const Handle copy = scale.valid() ? copy_dataset(scale, file) : Handle();
-    const bool is_channels = axis == input.channel_axis();
+    const bool is_channels = std::binary_search(channel_axes.begin(), channel_axes.end(), axis);
     const Handle target(H5Dopen2(file, is_channels ? "mixing" : "sources", H5P_DEFAULT));
-    const Index target_axis = is_channels ? 0 : axis - (axis > input.channel_axis() ? 1 : 0);
-    if (copy.valid() && target.valid()) H5DSattach_scale(target, copy, target_axis);
+    const Index target_axis = is_channels ? 0 : sample_axis++;
+    if (copy.valid() && target.valid() && shape_of(copy) == Shape{shape_of(target)[target_axis]})
+      H5DSattach_scale(target, copy, target_axis);
   }
 }
 
@@ -61,7 +63,7 @@ void copy_neighbours(const DatasetSource& input, hid_t file) {
     const bool is_vector =
         extents.size() == 1 && std::count(shape.begin(), shape.end(), extents[0]) > 0;
     const bool is_band_edges = extents == Shape{input.channels(), 2} && extents != shape;
-    if (is_vector || is_band_edges) copy_dataset(other, file);
+    if ((is_vector || is_band_edges) && name_of(other) != own) copy_dataset(other, file);
   }
 }
 
@@ -74,7 +76,8 @@ void copy_labels(const DatasetSource& input, hid_t file) {
   copy_neighbours(input, file);
 
   std::vector<std::string> names = axis_names(input.dataset());
-  names.erase(names.begin() + input.channel_axis());
+  for (auto axis = input.channel_axes().rbegin(); axis != input.channel_axes().rend(); ++axis)
+    names.erase(names.begin() + *axis);
   const Handle sources(H5Dopen2(file, "sources", H5P_DEFAULT));
   if (sources.valid() && std::count(names.begin(), names.end(), "") == 0)
     write_attribute(sources, "axes", fmt::format("{},source", fmt::join(names, ",")));

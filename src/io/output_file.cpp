@@ -30,8 +30,12 @@ void reserve_space(const std::string& path) {
 
 samples::Sink sink_into(hid_t dataset, const SampleArray& array) {
   return [dataset, &array](Index first, const kernels::Rows& rows) {
-    Index done = 0;
-    for (const Box& samples : boxes_of_range(array.sample_shape, first, rows.samples)) {
+    const Index begin = std::max(first, array.first_sample);
+    const Index end =
+        std::min(first + rows.samples, array.first_sample + element_count(array.sample_shape));
+    Index done = begin - first;
+    for (const Box& samples :
+         boxes_of_range(array.sample_shape, begin - array.first_sample, end - begin)) {
       const Box box = samples.with_axis(std::ssize(array.sample_shape), array.width);
       const auto lock = lock_hdf5();
       check(H5Dwrite(dataset, native_type(rows.precision), make_space(box.extent),

@@ -21,6 +21,8 @@ struct SampleArray {
   Shape sample_shape;
   Index width = 0;
   Precision precision = Precision::float32;
+  /// Its sink takes the samples from here on that it has room for, and passes over the others.
+  Index first_sample = 0;
 };
 
 /// An HDF5 file that appears whole or not at all.

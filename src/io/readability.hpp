@@ -10,4 +10,6 @@ namespace orthant::io {
 /// a virtual dataset's missing source as zeros, and reports a missing filter obscurely.
 void require_readable(hid_t dataset, const std::string& place);
 
+void require_filters(hid_t dataset, const std::string& place);
+
 }  // namespace orthant::io

@@ -9,13 +9,19 @@ namespace {
 
 using Values = std::vector<double>;
 
+Values stored(const Block& block, Index sample) {
+  Values z(block.rows);
+  with_type(block.precision, [&]<class T>(T) {
+    for (Index j = 0; j < block.rows; ++j) z[j] = *block.panel<T>().at(j, sample);
+  });
+  return z;
+}
+
 Values outputs(const AffineMap& map, const Block& block, Index sample) {
+  const Values z = stored(block, sample);
   Values y = map.bias;
-  for (Index j = 0; j < block.rows; ++j) {
-    const double z = with_type(
-        block.precision, [&]<class T>(T) -> double { return *block.panel<T>().at(j, sample); });
-    for (Index i = 0; i < map.outputs(); ++i) y[i] += map.matrix(i, j) * z;
-  }
+  for (Index i = 0; i < map.outputs(); ++i)
+    for (Index j = 0; j < block.rows; ++j) y[i] += map.matrix(i, j) * z[j];
   return y;
 }
 
@@ -74,6 +80,15 @@ Kernel make_kernel(const Sums& request) {
   return [request](const Block& block, std::span<double> sums) {
     for (Index sample = 0; sample < block.samples; ++sample)
       add_sample(request, outputs(request.map, block, sample), sums.data());
+  };
+}
+
+Kernel make_kernel(const CrossSums& request) {
+  return [request](const Block& block, std::span<double> sums) {
+    for (Index sample = 0; sample < block.samples; ++sample) {
+      double* next = sums.data();
+      add_outer_product(outputs(request.map, block, sample), stored(block, sample), next);
+    }
   };
 }
 

@@ -65,6 +65,14 @@ struct HingeSums {
   friend void fields(auto& archive, HingeSums& sums) { archive(sums.map, sums.knots, sums.slopes); }
 };
 
+/// y z' (k x rows).
+struct CrossSums {
+  AffineMap map;
+
+  Index size() const { return std::ssize(map.matrix.values); }
+  friend void fields(auto& archive, CrossSums& sums) { archive(sums.map); }
+};
+
 /// Per output, counts of the negative values by magnitude, then of the others (k x 2 bins).
 struct HistogramSums {
   AffineMap map;
@@ -135,8 +143,8 @@ struct PosteriorSums {
   friend void fields(auto& archive, PosteriorSums& sums) { archive(sums.posterior); }
 };
 
-using Request =
-    std::variant<MomentSums, NegativeSums, TanhSums, HingeSums, HistogramSums, PosteriorSums>;
+using Request = std::variant<MomentSums, NegativeSums, TanhSums, HingeSums, HistogramSums,
+                             CrossSums, PosteriorSums>;
 
 /// Each source's posterior mean, times its scale, and then if asked each one's variance.
 struct PosteriorMoments {

@@ -65,9 +65,10 @@ void to_tiles(const Rows& rows, const Block& block) {
 
 template <class Body>
 void Ingester::for_each_scaled_group(const Rows& raw, const Body& body) {
-  const Panel<double> u = scaled_.reserve_panel<double>(raw.channels, ingest_group);
-  for (Index first = 0; first < raw.samples; first += ingest_group) {
-    const Index samples = std::min(ingest_group, raw.samples - first);
+  const Index group = raw.channels > 2048 ? tile_samples : ingest_group;
+  const Panel<double> u = scaled_.reserve_panel<double>(raw.channels, group);
+  for (Index first = 0; first < raw.samples; first += group) {
+    const Index samples = std::min(group, raw.samples - first);
     with_type(raw.precision, [&]<class T>(T) {
       const Panel<T> tile = tile_.reserve_block(raw.precision, raw.channels, 1).template panel<T>();
       for (Index t = 0; t < samples; t += tile_samples) {
@@ -86,8 +87,14 @@ void Ingester::ingest(const Rows& raw, const Block& out, std::span<double> momen
     if (out.data != nullptr) narrow_into(u, samples, out, first);
     if (moments.empty()) return;
     Lookahead none;
-    products<double>().cross(u, u, samples, Part::lower_triangle, moments.data(), none);
-    pointwise<double>().add_row_sums(u, samples, &moments[u.rows * u.rows]);
+    if (std::ssize(moments) > 2 * u.rows) {
+      products<double>().cross(u, u, samples, Part::lower_triangle, moments.data(), none);
+    } else {
+      for (Index j = 0; j < u.rows; ++j)
+        products<double>().cross(u.middle_rows(j, 1), u.middle_rows(j, 1), samples, Part::whole,
+                                 &moments[j], none);
+    }
+    pointwise<double>().add_row_sums(u, samples, moments.last(u.rows).data());
   });
 }
 

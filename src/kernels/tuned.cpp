@@ -95,6 +95,40 @@ Kernel make_kernel(const MomentSums& request, Precision precision) {
   };
 }
 
+/// The rows are many, so they are set side by side a band at a time, which stays in cache.
+template <class T>
+Kernel cross_kernel(const CrossSums& request) {
+  constexpr Index band = 128;
+  constexpr Index group = 512;
+  const Index k = request.map.outputs();
+  auto scratch = std::make_shared<Buffer>();
+  const Panel<T> panels = scratch->reserve_panel<T>(k + band, group);
+  return [=, weights = Weights<T>(request.map), keep_alive = scratch](const Block& block,
+                                                                      std::span<double> sums) {
+    std::vector<double> part;
+    for_each_group<T>(block, group, [&](Panel<T> z, Index samples, Lookahead& /*ahead*/) {
+      Lookahead none;
+      const Panel<T> y = panels.middle_rows(0, k);
+      products<T>().project(weights, z, y, samples, none);
+      for (Index first = 0; first < z.rows; first += band) {
+        const Panel<T> rows = panels.middle_rows(k, std::min(band, z.rows - first));
+        for (Index t = 0; t < samples; t += tile_samples)
+          for (Index j = 0; j < rows.rows; ++j)
+            std::copy_n(z.at(first + j, t), tile_samples, rows.at(j, t));
+        part.assign(k * rows.rows, 0);
+        products<T>().cross(y, rows, samples, Part::whole, part.data(), none);
+        for (Index i = 0; i < k; ++i)
+          for (Index j = 0; j < rows.rows; ++j)
+            sums[i * z.rows + first + j] += part[i * rows.rows + j];
+      }
+    });
+  };
+}
+
+Kernel make_kernel(const CrossSums& request, Precision precision) {
+  return with_type(precision, [&]<class T>(T) { return cross_kernel<T>(request); });
+}
+
 Kernel make_kernel(const PosteriorSums& request, Precision precision) {
   return posterior_kernel(request, precision);
 }

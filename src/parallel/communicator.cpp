@@ -39,17 +39,23 @@ void merge_cells(void* terms, void* sums, int* count, MPI_Datatype* /*type*/) {
 }
 
 /// How the rows that `rank` has in the partition `own` fall into each share of `other`.
-struct Overlaps {
+std::vector<Index> overlaps(std::span<const Index> own, int rank, std::span<const Index> other) {
+  const auto local = [&](Index row) { return std::clamp(row, own[rank], own[rank + 1]); };
+  std::vector<Index> counts;
+  for (std::size_t r = 0; r + 1 < other.size(); ++r)
+    counts.push_back(local(other[r + 1]) - local(other[r]));
+  return counts;
+}
+
+struct Pieces {
   std::vector<int> counts;
   std::vector<int> offsets;
 
-  Overlaps(std::span<const Index> own, int rank, std::span<const Index> other) {
-    const auto local = [&](Index row) {
-      return mpi_count(std::clamp(row, own[rank], own[rank + 1]) - own[rank]);
-    };
-    for (std::size_t r = 0; r + 1 < other.size(); ++r) {
-      offsets.push_back(local(other[r]));
-      counts.push_back(local(other[r + 1]) - offsets.back());
+  explicit Pieces(std::span<const Index> sizes) {
+    Index offset = 0;
+    for (const Index size : sizes) {
+      counts.push_back(mpi_count(size));
+      offsets.push_back(mpi_count(std::exchange(offset, offset + size)));
     }
   }
 };
@@ -100,8 +106,13 @@ std::vector<Index> Communicator::all_gather(Index value) const {
 
 void Communicator::repartition(const void* rows, std::span<const Index> from, void* received,
                                std::span<const Index> to, std::size_t row_bytes) const {
-  const Overlaps send(from, rank_, to);
-  const Overlaps receive(to, rank_, from);
+  exchange(rows, overlaps(from, rank_, to), received, overlaps(to, rank_, from), row_bytes);
+}
+
+void Communicator::exchange(const void* rows, std::span<const Index> sent_counts, void* received,
+                            std::span<const Index> received_counts, std::size_t row_bytes) const {
+  const Pieces send(sent_counts);
+  const Pieces receive(received_counts);
   MPI_Datatype row = bytes_type(row_bytes);
   MPI_Alltoallv(rows, send.counts.data(), send.offsets.data(), row, received, receive.counts.data(),
                 receive.offsets.data(), row, comm_);

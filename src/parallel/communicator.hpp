@@ -39,6 +39,10 @@ class Communicator {
   void repartition(const void* rows, std::span<const Index> from, void* received,
                    std::span<const Index> to, std::size_t row_bytes) const;
 
+  /// Sends rank r the next sent_counts[r] rows of `rows`, and receives likewise.
+  void exchange(const void* rows, std::span<const Index> sent_counts, void* received,
+                std::span<const Index> received_counts, std::size_t row_bytes) const;
+
   template <class T>
   void broadcast(T& value, int sender = 0) const {
     if (size_ == 1) return;

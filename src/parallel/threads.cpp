@@ -14,6 +14,9 @@
 namespace orthant::parallel {
 namespace {
 
+// Not OpenMP's own number: a caller may be inside a parallel region of its own.
+thread_local int thread_number = 0;
+
 /// 1 for each CPU that this process may use.
 std::vector<Index> usable_cpus() {
   std::vector<Index> usable(CPU_SETSIZE);
@@ -32,6 +35,8 @@ std::vector<Index> usable_cpus() {
 
 }  // namespace
 
+int this_thread() { return thread_number; }
+
 int default_threads(const Communicator& comm) {
   const std::vector<Index> usable = usable_cpus();
   std::vector<Index> users = usable;
@@ -39,7 +44,7 @@ int default_threads(const Communicator& comm) {
   double share = 1e-6;  // so that three thirds make one
   for (std::size_t cpu = 0; cpu < usable.size(); ++cpu)
     if (usable[cpu] != 0) share += 1.0 / static_cast<double>(users[cpu]);
-  return std::clamp(static_cast<int>(share), 1, omp_get_max_threads());
+  return std::clamp(static_cast<int>(share), 1, std::min(omp_get_max_threads(), most_threads));
 }
 
 void for_each_index(int threads, Index count, const std::function<void(int, Index)>& body) {
@@ -50,7 +55,8 @@ void for_each_index(int threads, Index count, const std::function<void(int, Inde
 #pragma omp parallel num_threads(threads) if (threads > 1 && count > 1)
   for (Index i = next++; i < count; i = next++) {
     try {
-      body(omp_get_thread_num(), i);
+      thread_number = omp_get_thread_num();
+      body(thread_number, i);
     } catch (...) {
       next = count;
       const std::lock_guard lock(failure_mutex);

@@ -7,6 +7,11 @@ namespace orthant::parallel {
 
 class Communicator;
 
+constexpr int most_threads = 1024;
+
+/// The calling thread's number in `for_each_index`; 0 outside it.
+int this_thread();
+
 /// This rank's share of the CPUs in its affinity mask: a CPU that n ranks may use counts 1/n.
 /// OMP_NUM_THREADS caps it. Collective.
 int default_threads(const Communicator& comm);

@@ -78,10 +78,10 @@ void check_noisy_options(const Options& options) {
   conflict(options.priors.size() > 1 && options.sources &&
                *options.sources != std::ssize(options.priors),
            "--prior: name one prior for all sources, or as many as -k");
-  conflict(options.standardize &&
+  conflict((options.standardize || options.photon_weights) &&
                (options.noise_covariance ||
                 options.noise.value_or(NoiseModel::isotropic) != NoiseModel::isotropic),
-           "--standardize: changes only learned isotropic noise; drop it");
+           "--standardize and --photon-weights change only learned isotropic noise; drop it");
   conflict(
       options.optimizer == Optimizer::adaptive_em && options.e_step == EStep::linear_response,
       "--e-step linear-response has no likelihood for adaptive-em to test; use --optimizer em");
@@ -105,6 +105,11 @@ void check_options(const Options& options) {
   require_at_least("--max-iterations", options.max_iterations, Index{1});
   require_at_least("--tolerance", options.tolerance, 0.0);
   require_at_least("--step", options.step, 1e-12);
+  if (options.variance_share &&
+      (options.sources || !(*options.variance_share > 0 && *options.variance_share < 1)))
+    throw InputError("-k: give either a count, or a share of the variance between 0 and 1");
+  if (options.standardize && options.photon_weights)
+    throw InputError("--standardize and --photon-weights both scale the channels; choose one");
   if (options.most_sources.value_or(options.sources.value_or(1)) > most_sources)
     throw InputError(fmt::format("-k: at most {} sources are supported", most_sources));
   require_sound("--init", options.initial_mixing);

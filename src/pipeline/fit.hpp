@@ -20,7 +20,7 @@ struct Fit {
 void check_options(const Options& options);
 
 /// Collective.
-samples::Team make_team(const parallel::Communicator& comm, std::optional<int> threads);
+samples::Team make_team(const parallel::Communicator& comm, const Options& options);
 
 /// Surveys, whitens and separates a source. Collective.
 Fit fit(const samples::Team& team, const samples::Source& source, const Options& options);

@@ -24,7 +24,7 @@ class LinearSeparator : public Separator {
         k_(frame.sources),
         whitening_(whiten::whiten(frame.span, frame.axes, frame.channels,
                                   std::min(k_, frame.span.rank()))),
-        weights_(whiten::channel_weights(frame.span, frame.channels, options.standardize)),
+        weights_(whiten::used_weights(frame.span, frame.channels)),
         projection_(whitening_.matrix),
         inverse_(whitening_.inverse) {
     const Index rank = frame.span.rank();
@@ -97,7 +97,8 @@ class LinearSeparator : public Separator {
     const Vector& variances = frame_.axes.variances;
     space.noise.pattern = scaled * scaled.transpose();
     if (kept < rank) {
-      space.noise.variance = variances.tail(rank - kept).mean();
+      space.noise.variance = (variances.tail(rank - kept).sum() + frame_.span.unseen_variance) /
+                             static_cast<double>(rank - kept + frame_.span.unseen);
       space.noise.largest_variance = uncentred_.first_left_out;
     }
     space.lost_a_dimension =

@@ -49,9 +49,10 @@ void fields(auto& archive, Model& model) {
 void fields(auto& archive, Result& result) {
   Summary& summary = result.summary;
   archive(result.model, summary.termination, summary.samples, summary.invalid_samples,
-          summary.outliers, summary.saturated_samples, summary.rank, summary.iterations,
-          summary.objective, summary.passes, summary.seconds, summary.eigenvalues, summary.notes,
-          summary.figures, summary.choices, summary.selection, summary.history);
+          summary.masked_samples, summary.outliers, summary.saturated_samples, summary.rank,
+          summary.iterations, summary.objective, summary.passes, summary.seconds,
+          summary.eigenvalues, summary.notes, summary.figures, summary.choices, summary.selection,
+          summary.history);
 }
 
 }  // namespace orthant

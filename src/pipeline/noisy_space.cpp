@@ -19,6 +19,11 @@ NoiseModel noise_model_of(const Options& options) {
 
 }  // namespace
 
+bool needs_all_channels(const Options& options) {
+  return options.method == Method::noisy && (noise_model_of(options) != NoiseModel::isotropic ||
+                                             options.positive_mixing || options.fixed_columns);
+}
+
 NoisySpace::NoisySpace(const Frame& frame, const Options& options, Index most_sources, bool centred)
     : frame_(frame),
       options_(options),
@@ -29,34 +34,40 @@ NoisySpace::NoisySpace(const Frame& frame, const Options& options, Index most_so
   const Index d = offset_.size();
   const Index used = std::ssize(used_);
   const bool is_isotropic = noise_model_ == NoiseModel::isotropic;
-  if (is_isotropic && !options.standardize)
-    units_.setConstant(units_(used_).stableNorm() / std::sqrt(static_cast<double>(used)));
+  if (is_isotropic) {
+    const Vector weights = frame.channels.weights(used_);
+    const double size =
+        units_(used_).cwiseProduct(weights).stableNorm() / std::sqrt(static_cast<double>(used));
+    units_(used_) = size * weights.cwiseInverse();
+  }
   // A constant channel's value stays in the offset.
   if (!centred)
     for (Index j = 0; j < d; ++j)
       if (!frame.span.dewhitening.row(j).isZero(0)) offset_(j) = 0;
 
   const Vector inverse_units = units_(used_).cwiseInverse();
-  const Vector spread = frame.channels.covariance.diagonal()(used_).cwiseSqrt();
-  const Vector scale =
-      frame.channels.deviation(used_).cwiseProduct(inverse_units).cwiseQuotient(spread);
   const Vector mean = (frame.channels.mean - offset_)(used_).cwiseProduct(inverse_units);
-  second_moment_ =
-      scale.asDiagonal() * frame.channels.covariance(used_, used_) * scale.asDiagonal();
-  second_moment_ += mean * mean.transpose();
+  // <u u'> = root root', but for the unseen dimensions.
+  Matrix root(used, frame.span.rank() + 1);
+  root << inverse_units.asDiagonal() * frame.span.dewhitening(used_, Eigen::indexing::all), mean;
 
-  Matrix basis = Matrix::Identity(used, used);
-  if (is_isotropic && !options.positive_mixing && !options.fixed_columns) {
+  const Index varying = options.noise_covariance ? used : frame.span.rank() + frame.span.unseen;
+  const Index kept = std::min({varying, std::max<Index>(4 * most_sources, 32),
+                               frame.span.unseen > 0 ? frame.span.rank() : used});
+  Matrix basis;
+  if (needs_all_channels(options) || kept == used) {
+    basis.setIdentity(used, used);
+    second_moment_ = root * root.transpose();
+  } else {
     // Directions in which the data does not vary at all say nothing of a learned noise.
-    const linalg::Eigensystem eigen = linalg::eigensystem(second_moment_);
-    const Index varying = options.noise_covariance ? used : frame.span.rank();
-    const Index kept = std::min(varying, std::max<Index>(4 * most_sources, 32));
+    if (root.cols() < kept) root.conservativeResizeLike(Matrix::Zero(used, kept));
+    const linalg::Svd parts = linalg::svd(root);
+    basis = parts.left.leftCols(kept);
+    second_moment_ = parts.values.head(kept).cwiseAbs2().asDiagonal();
     unseen_ = varying - kept;
-    unseen_variance_ = eigen.values.segment(kept, unseen_).sum();
-    if (kept < used) {
-      basis = eigen.vectors.leftCols(kept);
-      second_moment_ = eigen.values.head(kept).asDiagonal();
-    }
+    const double size = units_(used_[0]) * frame.channels.weights(used_[0]);
+    unseen_variance_ = parts.values.tail(parts.values.size() - kept).squaredNorm() +
+                       frame.span.unseen_variance / (size * size);
   }
   projection_.setZero(basis.cols(), d);
   projection_(Eigen::indexing::all, used_) = basis.transpose() * inverse_units.asDiagonal();
@@ -77,10 +88,11 @@ std::optional<Matrix> NoisySpace::known_noise() const {
   if (!options_.noise_covariance) return std::nullopt;
   Matrix given = to_matrix(*options_.noise_covariance);
   if (given.size() == 1) given = Vector::Constant(offset_.size(), given(0, 0)).eval();
-  if (given.cols() == 1) given = Matrix(given.col(0).asDiagonal());
-  if (given.rows() != given.cols() || !given.isApprox(given.transpose(), 1e-6))
+  if (given.cols() > 1 &&
+      (given.rows() != given.cols() || !given.isApprox(given.transpose(), 1e-6)))
     throw InputError("--noise-variance: a covariance matrix must be square and symmetric");
-  const Matrix half = projection_ * given;
+  const Matrix half = given.cols() == 1 ? Matrix(projection_ * given.col(0).asDiagonal())
+                                        : Matrix(projection_ * given);
   Matrix noise = half * projection_.transpose();
   // The stored samples' own rounding is not far below this.
   if (!(linalg::eigensystem(noise).values.minCoeff() > 1e-12 * second_moment_.trace()))

@@ -19,6 +19,8 @@ struct Frame {
   whiten::Span span;
   whiten::Axes axes;
   Index sources = 0;
+  /// Whether `sources` came from a gap in the spectrum, which says nothing for signed data.
+  bool rests_on_gap = false;
 };
 
 struct Separation {

@@ -1,5 +1,6 @@
 #include "samples/reader.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -14,50 +15,62 @@ Reader::Reader(const Source& source, const kernels::Scaling& scaling)
 void Reader::load(Run run) {
   run_start_ = source_.share().start(run.first_block);
   run_ = source_.read(run_start_, source_.share().start(run.end_block) - run_start_, run_buffer_);
+  roles_ = source_.roles(run_start_, run_.samples);
 }
 
 CleanBlock Reader::block(Index index, const Placement* earlier) {
   const Index first = source_.share().start(index);
   const kernels::Rows raw = run_.slice(first - run_start_, source_.share().length(index));
-  const auto without_invalid = [&]<class T>(T) { return compact<T>(raw, first); };
-  CleanBlock clean = kernels::all_finite(raw) ? CleanBlock{raw, {raw.samples}}
-                                              : kernels::with_type(raw.precision, without_invalid);
-  if (earlier == nullptr || earlier->held_out == 0) return clean;
+  const bool is_finite = kernels::all_finite(raw);
+  const bool repeats = earlier != nullptr && earlier->held_out > earlier->barred;
+  if (is_finite && roles_.empty() && !repeats) return {raw, {raw.samples}};
 
-  std::vector<Index> slot_of(raw.samples);
-  for (Index slot = 0; slot < clean.placement.kept; ++slot)
-    slot_of[clean.placement.place(slot)] = slot;
+  Placement placement = arrange(raw, first, is_finite);
+  if (repeats) placement = *earlier;
   const Index bytes = raw.sample_bytes();
-  std::byte* const rows = order_buffer_.reserve(earlier->kept * bytes);
-  for (Index slot = 0; slot < earlier->kept; ++slot)
-    std::memcpy(rows + slot * bytes, clean.rows.slice(slot_of[earlier->place(slot)], 1).data,
+  const kernels::Rows rows{clean_buffer_.reserve(raw.samples * bytes), raw.precision, raw.channels,
+                           placement.kept};
+  for (Index slot = 0; slot < placement.kept; ++slot)
+    std::memcpy(clean_buffer_.data() + slot * bytes, raw.slice(placement.place(slot), 1).data,
                 bytes);
-  return {{rows, raw.precision, raw.channels, earlier->kept}, *earlier};
+  // What is left to mend lies in channels that do not count.
+  if (!is_finite && !kernels::all_finite(rows)) {
+    kernels::with_type(raw.precision, [&]<class T>(T) {
+      T* const values = reinterpret_cast<T*>(clean_buffer_.data());
+      std::replace_if(
+          values, values + rows.samples * rows.channels, [](T x) { return !std::isfinite(x); },
+          T{0});
+    });
+  }
+  return {rows, std::move(placement)};
 }
 
-template <class T>
-CleanBlock Reader::compact(const kernels::Rows& raw, Index first_sample) {
-  const Index d = raw.channels;
-  T* const clean = clean_buffer_.reserve_for<T>(raw.samples * d);
-  Placement placement;
-  for (Index t = 0; t < raw.samples; ++t) {
-    const kernels::Rows sample = raw.slice(t, 1);
-    T* const copy = clean + placement.kept * d;
-    std::copy_n(static_cast<const T*>(sample.data), d, copy);
-    bool valid = true;
-    for (Index j = kernels::all_finite(sample) ? d : 0; j < d; ++j) {
-      if (std::isfinite(copy[j])) continue;
-      copy[j] = 0;
-      if (scaling_.scale[j] == 0) continue;
-      valid = false;
-      ++bad_counts_[j];
-      first_bad_[j] = std::min(first_bad_[j], first_sample + t);
-    }
-    if (!valid) continue;
-    placement.places.push_back(static_cast<std::uint16_t>(t));
-    ++placement.kept;
+bool Reader::is_valid(const kernels::Rows& sample, Index number) {
+  if (kernels::all_finite(sample)) return true;
+  bool valid = true;
+  for (Index j = 0; j < sample.channels; ++j) {
+    if (scaling_.scale[j] == 0 || std::isfinite(sample.at(0, j))) continue;
+    valid = false;
+    ++bad_counts_[j];
+    first_bad_[j] = std::min(first_bad_[j], number);
   }
-  return {{clean, raw.precision, d, placement.kept}, std::move(placement)};
+  return valid;
+}
+
+Placement Reader::arrange(const kernels::Rows& raw, Index first, bool is_finite) {
+  Placement placement;
+  std::vector<std::uint16_t> barred;
+  for (Index t = 0; t < raw.samples; ++t) {
+    const Role role = roles_.empty() ? Role::fitted : roles_[first - run_start_ + t];
+    masked_ += role == Role::masked ? 1 : 0;
+    if (role == Role::masked || !(is_finite || is_valid(raw.slice(t, 1), first + t))) continue;
+    (role == Role::fitted ? placement.places : barred).push_back(static_cast<std::uint16_t>(t));
+  }
+  placement.places.insert(placement.places.end(), barred.begin(), barred.end());
+  placement.kept = std::ssize(placement.places);
+  placement.held_out = placement.barred = std::ssize(barred);
+  if (placement.fitted() == raw.samples) placement.places = {};
+  return placement;
 }
 
 }  // namespace orthant::samples

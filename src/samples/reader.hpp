@@ -13,6 +13,8 @@ struct Placement {
   Index kept = 0;
   /// The last of the kept ones, which get sources but stay out of the fit.
   Index held_out = 0;
+  /// The last of those, which the user keeps out for good.
+  Index barred = 0;
   /// Each kept sample's place in the block; empty when all are kept, in order.
   std::vector<std::uint16_t> places;
 
@@ -20,7 +22,7 @@ struct Placement {
   Index place(Index slot) const { return places.empty() ? slot : places[slot]; }
 };
 
-/// A block's raw samples without the invalid ones.
+/// A block's raw samples without the masked and invalid ones.
 struct CleanBlock {
   kernels::Rows rows;
   Placement placement;
@@ -40,16 +42,18 @@ class Reader {
   /// Per channel, over the blocks seen: the values that were not finite, and the first's sample.
   const std::vector<Index>& bad_counts() const { return bad_counts_; }
   const std::vector<Index>& first_bad() const { return first_bad_; }
+  Index masked() const { return masked_; }
 
  private:
-  template <class T>
-  CleanBlock compact(const kernels::Rows& raw, Index first_sample);
+  bool is_valid(const kernels::Rows& sample, Index number);
+  Placement arrange(const kernels::Rows& raw, Index first, bool is_finite);
 
   const Source& source_;
   const kernels::Scaling& scaling_;
   kernels::Buffer run_buffer_;
   kernels::Buffer clean_buffer_;
-  kernels::Buffer order_buffer_;
+  std::vector<Role> roles_;
+  Index masked_ = 0;
   kernels::Rows run_;
   Index run_start_ = 0;
   std::vector<Index> bad_counts_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <orthant/error.hpp>
 
 #include "kernels/kernel.hpp"
 #include "samples/pass.hpp"
@@ -64,22 +65,33 @@ void reduce_in_place(const Team& team, const Source& source, const Reduction& re
                               [&] { return Reducer(source, reduction, cache.precision()); });
   PerThread<kernels::Mapper> mappers(
       team.threads, [&] { return kernels::make_mapper(reduction.map, cache.precision()); });
+  const Index rows = reduction.map.outputs();
   team.comm.fail_together([&] {
+    // Fewer rows may fit in memory where the channels did not.
+    std::optional<Store> smaller;
+    if (cache.spills() && 2 * rows <= cache.rows())
+      smaller.emplace(cache.share(), rows, cache.precision(), team.storage,
+                      team.storage.memory_bytes / 2);
+    Store& target = smaller ? *smaller : cache;
     for_each_run(cache.share(), cache.sample_bytes(), team.threads, [&](int thread, Run run) {
       for (Index index = run.first_block; index < run.end_block; ++index) {
-        kernels::Block reduced = cache.whole_block(index);
-        reduced.rows = reduction.map.outputs();
+        kernels::Block reduced = target.place(index, cache.placement(index));
+        reduced.rows = rows;
         if (read_again) {
           const auto [block, placement] =
               reducers[thread].reduce(run, index, &cache.placement(index));
-          std::memcpy(cache.place(index, placement).data, block.data, block.bytes());
+          if (placement.kept != reduced.samples)
+            throw InputError(source.name() + ": changed while it was being read");
+          std::memcpy(reduced.data, block.data, block.bytes());
         } else {
           mappers[thread](cache.whole_block(index), reduced);
         }
+        target.save(index, reduced);
       }
     });
+    if (smaller) cache = std::move(*smaller);
   });
-  cache.shrink_rows(reduction.map.outputs());
+  cache.shrink_rows(rows);
 }
 
 }  // namespace orthant::samples

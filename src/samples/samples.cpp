@@ -72,7 +72,7 @@ class Conductor {
  public:
   Conductor(const Team& team, Store& store, std::uint64_t seed)
       : team_(team), all_(store), seed_(seed), total_(count_of(store)), fitted_(total_) {
-    kept_ = store.local_kept();
+    kept_ = store.local_count() + store.local_held_out();
     team.comm.sum({&kept_, 1});
   }
 

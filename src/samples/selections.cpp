@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "parallel/random.hpp"
+#include "parallel/threads.hpp"
 #include "samples/pass.hpp"
 
 namespace orthant::samples {
@@ -40,34 +41,70 @@ std::vector<Index> starts_of(const Choice& choice) {
   return boundaries(counts);
 }
 
-/// Moves the chosen samples, which the ranks hold as in `held`, to the partition `wanted`.
-kernels::Buffer exchange(const Team& team, const Store& store, const Choice& choice,
-                         const std::vector<Index>& held, const std::vector<Index>& wanted) {
+/// Copies this rank's chosen samples from `first` to `end`, in its own numbering, row by row.
+template <class T>
+void copy_rows(const Team& team, const Store& store, const Choice& choice,
+               const std::vector<Index>& starts, Index first, Index end, T* rows) {
+  if (first == end) return;
+  const Index first_block =
+      std::upper_bound(starts.begin(), starts.end(), first) - starts.begin() - 1;
+  const Index end_block = std::lower_bound(starts.begin(), starts.end(), end) - starts.begin();
+  parallel::for_each_index(team.threads, end_block - first_block, [&](int /*thread*/, Index i) {
+    const Index local = first_block + i;
+    if (choice[local].empty()) return;
+    const kernels::Panel<T> panel = store.block(store.share().first_block + local).panel<T>();
+    for (Index n = std::max(first, starts[local]); n < std::min(end, starts[local + 1]); ++n) {
+      const T* from = panel.at(0, choice[local][n - starts[local]]);
+      T* to = rows + (n - first) * panel.rows;
+      for (Index row = 0; row < panel.rows; ++row) to[row] = from[row * kernels::tile_samples];
+    }
+  });
+}
+
+/// Moves the chosen samples, which the ranks hold as in `held`, to the partition `wanted`. Each
+/// rank takes `batch` at a time, so that the buffers stay small: `take(first, rows)` gets them.
+void deliver(const Team& team, const Store& store, const Choice& choice,
+             const std::vector<Index>& held, const std::vector<Index>& wanted, Index batch,
+             const std::function<void(Index, const kernels::Rows&)>& take) {
   const std::vector<Index> starts = starts_of(choice);
-  const Share& share = store.share();
+  const int me = team.comm.rank();
+  Index longest = 0;
+  for (int r = 0; r < team.comm.size(); ++r) longest = std::max(longest, wanted[r + 1] - wanted[r]);
   kernels::Buffer sent;
   kernels::Buffer received;
-  team.comm.fail_together([&] {
-    sent.reserve(starts.back() * store.sample_bytes());
-    received.reserve((wanted[team.comm.rank() + 1] - wanted[team.comm.rank()]) *
-                     store.sample_bytes());
-    kernels::with_type(store.precision(), [&]<class T>(T) {
-      for_each_run(share, store.sample_bytes(), team.threads, [&](int /*thread*/, Run run) {
-        for (Index index = run.first_block; index < run.end_block; ++index) {
-          const kernels::Panel<T> panel = store.block(index).panel<T>();
-          T* to =
-              reinterpret_cast<T*>(sent.data()) + starts[index - share.first_block] * panel.rows;
-          for (const Index slot : choice[index - share.first_block]) {
-            const T* from = panel.at(0, slot);
-            for (Index i = 0; i < panel.rows; ++i) *to++ = from[i * kernels::tile_samples];
-          }
-        }
+  for (Index done = 0; done < longest; done += batch) {
+    // What `sender` holds of the batch that `receiver` takes now.
+    const auto piece = [&](int sender, int receiver) {
+      const auto cut = [&](Index offset) {
+        return std::clamp(std::min(wanted[receiver] + offset, wanted[receiver + 1]), held[sender],
+                          held[sender + 1]) -
+               held[sender];
+      };
+      return std::pair(cut(done), cut(done + batch));
+    };
+    std::vector<Index> to;
+    std::vector<Index> from;
+    for (int r = 0; r < team.comm.size(); ++r) {
+      to.push_back(piece(me, r).second - piece(me, r).first);
+      from.push_back(piece(r, me).second - piece(r, me).first);
+    }
+    const std::vector<Index> offsets = boundaries(to);
+    const Index count = boundaries(from).back();
+    team.comm.fail_together([&] {
+      received.reserve(count * store.sample_bytes());
+      kernels::with_type(store.precision(), [&]<class T>(T) {
+        T* const rows = sent.reserve_for<T>(offsets.back() * store.rows());
+        for (int r = 0; r < team.comm.size(); ++r)
+          copy_rows(team, store, choice, starts, piece(me, r).first, piece(me, r).second,
+                    rows + offsets[r] * store.rows());
       });
     });
-  });
-  if (held == wanted) return sent;
-  team.comm.repartition(sent.data(), held, received.data(), wanted, store.sample_bytes());
-  return received;
+    team.comm.exchange(sent.data(), to, received.data(), from, store.sample_bytes());
+    team.comm.fail_together([&] {
+      if (count > 0)
+        take(wanted[me] + done, {received.data(), store.precision(), store.rows(), count});
+    });
+  }
 }
 
 std::vector<Index> holdings(const Team& team, const Choice& choice) {
@@ -82,19 +119,23 @@ Store copy_chosen(const Team& team, const Store& store, const Choice& choice,
   std::vector<Index> wanted;
   for (int rank = 0; rank <= team.comm.size(); ++rank)
     wanted.push_back(share_of(rank).start(share_of(rank).first_block));
-  const kernels::Buffer buffer = exchange(team, store, choice, held, wanted);
   const Share share = share_of(team.comm.rank());
-  const kernels::Rows rows{buffer.data(), store.precision(), store.rows(), share.local_samples()};
-  return team.comm.all_or_none([&] {
-    Store copy(share, store.rows(), store.precision());
-    for_each_run(share, store.sample_bytes(), team.threads, [&](int /*thread*/, Run run) {
-      for (Index index = run.first_block; index < run.end_block; ++index)
-        kernels::to_tiles(
-            rows.slice(share.start(index) - wanted[team.comm.rank()], share.length(index)),
-            copy.place(index, {share.length(index)}));
-    });
-    return copy;
+  Store copy = team.comm.all_or_none([&] {
+    return Store(share, store.rows(), store.precision(), team.storage,
+                 team.storage.memory_bytes / 5);
   });
+  const Index blocks = std::max<Index>(1, (4 << 20) / (share.block_samples * store.sample_bytes()));
+  deliver(team, store, choice, held, wanted, blocks * share.block_samples,
+          [&](Index first, const kernels::Rows& rows) {
+            const Index count = kernels::ceil_div(rows.samples, share.block_samples);
+            parallel::for_each_index(team.threads, count, [&](int /*thread*/, Index i) {
+              const Index index = first / share.block_samples + i;
+              const kernels::Block room = copy.place(index, {share.length(index)});
+              kernels::to_tiles(rows.slice(i * share.block_samples, room.samples), room);
+              copy.save(index, room);
+            });
+          });
+  return copy;
 }
 
 }  // namespace
@@ -147,12 +188,16 @@ Table gather_on_root(const Team& team, const Store& store) {
   const std::vector<Index> held = holdings(team, everything);
   std::vector<Index> wanted(held.size(), held.back());
   wanted[0] = 0;
-  const kernels::Buffer buffer = exchange(team, store, everything, held, wanted);
-  if (!team.comm.is_root()) return {};
-  return kernels::with_type(store.precision(), [&]<class T>(T) {
-    const auto* values = reinterpret_cast<const T*>(buffer.data());
-    return Table{held.back(), store.rows(), {values, values + held.back() * store.rows()}};
-  });
+  Table table{0, store.rows(), {}};
+  deliver(
+      team, store, everything, held, wanted, held.back(),
+      [&](Index /*first*/, const kernels::Rows& rows) {
+        kernels::with_type(store.precision(), [&]<class T>(T) {
+          const auto* values = static_cast<const T*>(rows.data);
+          table = {rows.samples, rows.channels, {values, values + rows.samples * rows.channels}};
+        });
+      });
+  return table;
 }
 
 }  // namespace orthant::samples

@@ -4,6 +4,7 @@
 
 #include "kernels/block.hpp"
 #include "parallel/communicator.hpp"
+#include "samples/scratch.hpp"
 #include "samples/share.hpp"
 
 namespace orthant::samples {
@@ -12,6 +13,13 @@ namespace orthant::samples {
 struct Team {
   const parallel::Communicator& comm;
   int threads = 1;
+  Storage storage;
+};
+
+enum class Role : std::uint8_t {
+  fitted,
+  unfitted,  ///< Gets sources, but stays out of the fit.
+  masked,
 };
 
 /// Raw samples, as one rank sees them: a dataset, or a caller's memory.
@@ -25,8 +33,15 @@ class Source {
   /// The view may point into `buffer`. Several threads may call at once.
   virtual kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const = 0;
 
+  /// Of the same samples; empty if all are fitted.
+  virtual std::vector<Role> roles(Index /*first*/, Index /*count*/) const { return {}; }
+  /// Ascending.
+  virtual std::vector<Index> unwanted_channels() const { return {}; }
+
   /// For messages.
   virtual std::string name() const = 0;
+  /// What was done to the stored values, in words.
+  virtual std::vector<std::string> notes() const { return {}; }
   virtual std::string describe_sample(Index sample) const { return std::to_string(sample); }
 };
 

@@ -2,14 +2,25 @@
 
 #include <numeric>
 
+#include "parallel/threads.hpp"
+
 namespace orthant::samples {
 
-Store::Store(const Share& share, Index rows, Precision precision)
+Store::Store(const Share& share, Index rows, Precision precision, const Storage& storage,
+             Index memory_bytes)
     : share_(share),
       rows_(rows),
       precision_(precision),
-      block_bytes_(share.block_samples * sample_bytes()) {
-  memory_.reserve(kernels::whole_tiles(share.local_samples()) * sample_bytes());
+      block_bytes_(share.block_samples * sample_bytes()),
+      first_spilled_(share.end_block) {
+  Index bytes = kernels::whole_tiles(share.local_samples()) * sample_bytes();
+  if (bytes > memory_bytes) {
+    first_spilled_ = share.first_block + memory_bytes / block_bytes_;
+    bytes = (first_spilled_ - share.first_block) * block_bytes_;
+    scratch_ = std::make_unique<ScratchFile>(storage);
+    thread_rooms_.resize(parallel::most_threads);
+  }
+  memory_.reserve(bytes);
   placements_.resize(share.blocks());
 }
 
@@ -19,10 +30,23 @@ Index Store::local_count() const {
   return count;
 }
 
-Index Store::local_kept() const {
+Index Store::local_held_out() const {
   Index count = 0;
-  for (const Placement& placement : placements_) count += placement.kept;
+  for (const Placement& placement : placements_) count += placement.held_out - placement.barred;
   return count;
+}
+
+kernels::Block Store::room(Index index) const {
+  std::byte* const data = position(index) < 0
+                              ? memory_.data() + (index - share_.first_block) * block_bytes_
+                              : thread_rooms_[parallel::this_thread()].reserve(block_bytes_);
+  return {data, precision_, rows_, placement(index).kept};
+}
+
+kernels::Block Store::whole_block(Index index) const {
+  const kernels::Block block = room(index);
+  if (position(index) >= 0) scratch_->read(position(index), block.data, block.bytes());
+  return block;
 }
 
 kernels::Block Store::block(Index index) const {
@@ -31,35 +55,37 @@ kernels::Block Store::block(Index index) const {
   return fitted;
 }
 
-kernels::Block Store::whole_block(Index index) const {
-  return {memory_.data() + (index - share_.first_block) * block_bytes_, precision_, rows_,
-          placement(index).kept};
-}
-
 kernels::Block Store::place(Index index, Placement placement) {
   placements_[index - share_.first_block] = std::move(placement);
-  return whole_block(index);
+  return room(index);
+}
+
+void Store::save(Index index, const kernels::Block& block) const {
+  if (position(index) >= 0) scratch_->write(position(index), block.data, block.bytes());
 }
 
 void Store::hold_out(Index index, const std::vector<Index>& slots) {
+  if (slots.empty()) return;
   Placement& placement = placements_[index - share_.first_block];
-  if (placement.places.empty() && !slots.empty()) {
+  if (placement.places.empty()) {
     placement.places.resize(placement.kept);
     std::iota(placement.places.begin(), placement.places.end(), 0);
   }
+  const kernels::Block whole = whole_block(index);
   for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
     ++placement.held_out;
     const Index last = placement.fitted();
     std::swap(placement.places[*slot], placement.places[last]);
     kernels::with_type(precision_, [&]<class T>(T) {
-      const kernels::Panel<T> panel = whole_block(index).panel<T>();
+      const kernels::Panel<T> panel = whole.panel<T>();
       for (Index i = 0; i < rows_; ++i) std::swap(*panel.at(i, *slot), *panel.at(i, last));
     });
   }
+  save(index, whole);
 }
 
 void Store::readmit() {
-  for (Placement& placement : placements_) placement.held_out = 0;
+  for (Placement& placement : placements_) placement.held_out = placement.barred;
 }
 
 }  // namespace orthant::samples

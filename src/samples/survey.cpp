@@ -21,11 +21,13 @@ double scale_for(double spread) {
 kernels::Scaling guess_scaling(const Source& source) {
   kernels::Buffer buffer;
   const kernels::Rows rows = source.read(0, std::min<Index>(source.share().length(0), 64), buffer);
+  const std::vector<Role> roles = source.roles(0, rows.samples);
   kernels::Scaling scaling;
   for (Index j = 0; j < rows.channels; ++j) {
     std::vector<double> values;
     for (Index t = 0; t < rows.samples; ++t)
-      if (std::isfinite(rows.at(t, j))) values.push_back(rows.at(t, j));
+      if (std::isfinite(rows.at(t, j)) && (roles.empty() || roles[t] == Role::fitted))
+        values.push_back(rows.at(t, j));
     if (values.empty()) values.push_back(0);
     std::sort(values.begin(), values.end());
     const double median = values[values.size() / 2];
@@ -33,6 +35,7 @@ kernels::Scaling guess_scaling(const Source& source) {
     scaling.shift.push_back(median);
     scaling.scale.push_back(scale_for(range > 0 ? range : std::abs(median)));
   }
+  for (const Index j : source.unwanted_channels()) scaling.shift[j] = scaling.scale[j] = 0;
   return scaling;
 }
 
@@ -59,6 +62,7 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
   PerThread<Reader> readers(team.threads, [&] { return Reader(source, result.scaling); });
   PerThread<kernels::Ingester> ingesters(team.threads,
                                          [&] { return kernels::Ingester(result.scaling); });
+  const Index squares = result.is_wide ? d : d * d;
   const auto add_block = [&](int thread, Run run, Index index, std::span<double> sums) {
     if (index == run.first_block) readers[thread].load(run);
     const CleanBlock clean =
@@ -66,27 +70,41 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
     const kernels::Block kept =
         cache != nullptr ? cache->place(index, clean.placement) : kernels::Block{};
     if (clean.placement.held_out == 0) {
-      ingesters[thread].ingest(clean.rows, kept, sums);
+      ingesters[thread].ingest(clean.rows, kept, sums.first(squares + d));
     } else {
       ingesters[thread].ingest(clean.rows, kept);
-      ingesters[thread].ingest(clean.rows.slice(0, clean.placement.fitted()), {}, sums);
+      ingesters[thread].ingest(clean.rows.slice(0, clean.placement.fitted()), {},
+                               sums.first(squares + d));
     }
-    sums[d * (d + 1)] = static_cast<double>(clean.placement.fitted());
+    if (cache != nullptr) cache->save(index, kept);
+    sums[squares + d] = static_cast<double>(clean.placement.fitted());
     sums.back() = static_cast<double>(clean.rows.samples);
   };
   std::vector<double> sums =
-      sum_blocks(team, source.share(), d * Index{sizeof(float)}, d * (d + 1) + 2, add_block);
+      sum_blocks(team, source.share(), d * Index{sizeof(float)}, squares + d + 2, add_block);
   result.valid_samples = static_cast<Index>(sums.back());
-  result.fitted_samples = static_cast<Index>(sums[d * (d + 1)]);
-  result.moments = Moments::read({std::move(sums), std::max<Index>(result.fitted_samples, 1)}, d);
+  result.fitted_samples = static_cast<Index>(sums[squares + d]);
+  Averages averages(std::move(sums), std::max<Index>(result.fitted_samples, 1));
+  if (result.is_wide) {
+    result.variances = averages.vector(d);
+    result.moments.mean = averages.vector(d);
+    result.variances -= result.moments.mean.cwiseAbs2();
+  } else {
+    result.moments = Moments::read(std::move(averages), d);
+    result.variances = result.moments.covariance.diagonal();
+  }
+  ++result.reads;
+  result.masked_samples = 0;
 
   BadValues bad{std::vector<Index>(d), std::vector<Index>(d, source.share().total_samples)};
   readers.for_each([&](const Reader& reader) {
+    result.masked_samples += reader.masked();
     for (Index j = 0; j < d; ++j) {
       bad.counts[j] += reader.bad_counts()[j];
       bad.first_samples[j] = std::min(bad.first_samples[j], reader.first_bad()[j]);
     }
   });
+  team.comm.sum({&result.masked_samples, 1});
   team.comm.sum(bad.counts);
   team.comm.min(bad.first_samples);
   return bad;
@@ -94,7 +112,7 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
 
 /// Leaves out the channels that have no finite value, and tells whether there were any.
 bool drop_dead_channels(const BadValues& bad, Index samples, Survey& result) {
-  std::vector<Index>& dead = result.dead_channels;
+  std::vector<Index> dead;
   for (Index j = 0; j < std::ssize(bad.counts); ++j) {
     if (bad.counts[j] < samples) continue;
     dead.push_back(j);
@@ -113,7 +131,7 @@ bool improve_scaling(Survey& result) {
   bool changed = false;
   for (Index j = 0; j < mean.size(); ++j) {
     const double centre = std::abs(result.moments.mean(j));
-    const double spread = std::sqrt(std::max(result.moments.covariance(j, j), 0.0));
+    const double spread = std::sqrt(std::max(result.variances(j), 0.0));
     const double size = std::max(centre, spread);
     if (size == 0 || (centre <= 30 * spread && size > 1e-12 && size < 1e12)) continue;
     result.scaling.shift[j] = mean(j);
@@ -140,26 +158,32 @@ Vector Survey::mean() const {
 }
 
 Vector Survey::deviation() const {
-  return moments.covariance.diagonal().cwiseMax(0).cwiseSqrt().cwiseProduct(
-      inverse_scales(scaling));
+  return variances.cwiseMax(0).cwiseSqrt().cwiseProduct(inverse_scales(scaling));
 }
 
-Survey survey(const Team& team, const Source& source, Store* cache) {
-  const Index samples = source.share().total_samples;
-  if (samples < 2)
-    throw InputError(fmt::format("{}: {} samples are too few to separate", source.name(), samples));
-  Survey result;
-  result.scaling = first_scaling(team, source);
+Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide) {
+  if (source.share().total_samples < 2)
+    throw InputError(fmt::format("{}: {} samples are too few to separate", source.name(),
+                                 source.share().total_samples));
+  Survey result{.scaling = first_scaling(team, source), .is_wide = is_wide};
   BadValues bad = read_moments(team, source, cache, result);
-  const bool all_dead = *std::min_element(bad.counts.begin(), bad.counts.end()) == samples;
+  const Index samples = source.share().total_samples - result.masked_samples;
+  const Index wanted = source.channels() - std::ssize(source.unwanted_channels());
+  const bool all_dead = std::count(bad.counts.begin(), bad.counts.end(), samples) >= wanted;
   if (!all_dead && drop_dead_channels(bad, samples, result))
     bad = read_moments(team, source, cache, result);
-  if (result.valid_samples < 2)
+  for (Index j = 0; j < source.channels(); ++j)
+    if (result.scaling.scale[j] == 0) result.dead_channels.push_back(j);
+  if (result.valid_samples < 2 && samples >= 2)
     throw InputError(fmt::format(
         "{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "
-        "fit; remove the channels with gaps",
+        "fit; leave out the channels with gaps by --channels",
         source.name(), samples - result.valid_samples, samples, describe_first(bad, source)));
-  if (!result.moments.covariance.allFinite())
+  if (result.fitted_samples < 2)
+    throw InputError(
+        source.name() +
+        ": the mask leaves nothing to fit; its non-zero entries are the samples to keep");
+  if (!result.variances.allFinite())
     throw InputError(fmt::format(
         "{}: the values span more than 150 orders of magnitude; replace fill values by NaN",
         source.name()));

@@ -14,12 +14,18 @@ namespace orthant::samples {
 struct Survey {
   /// Leaves each channel near zero mean and unit spread. A dead channel's scale is zero.
   kernels::Scaling scaling;
+  /// Unwanted, or without any finite value; ascending.
   std::vector<Index> dead_channels;
+  Index masked_samples = 0;
+  int reads = 0;
   Index valid_samples = 0;
   /// The valid ones that the cache does not hold out.
   Index fitted_samples = 0;
   /// Of the scaled fitted samples, summed in float64.
   Moments moments;
+  /// The covariance's diagonal. A wide survey has only this, and the mean.
+  Vector variances;
+  bool is_wide = false;
   /// What was left out, in words.
   std::vector<std::string> notes;
 
@@ -30,7 +36,7 @@ struct Survey {
 
 /// Reads the source, and again only if its first samples misled about the scaling or a channel is
 /// dead. Keeps the scaled samples in `cache`, if given. Collective.
-Survey survey(const Team& team, const Source& source, Store* cache);
+Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide = false);
 
 /// One read under a given scaling. Collective.
 Survey survey_with(const Team& team, const Source& source, kernels::Scaling scaling);

@@ -12,14 +12,10 @@
 namespace orthant::whiten {
 namespace {
 
-bool is_constant(const Channels& channels, Index j) {
-  return channels.deviation(j) <= 1e-15 * std::abs(channels.mean(j));
-}
-
 Matrix correlation_of(const Channels& channels) {
   Vector scale = channels.covariance.diagonal().cwiseSqrt().cwiseInverse();
   for (Index j = 0; j < scale.size(); ++j)
-    if (is_constant(channels, j)) scale(j) = 0;
+    if (channels.is_constant(j)) scale(j) = 0;
   return scale.asDiagonal() * channels.covariance * scale.asDiagonal();
 }
 
@@ -28,14 +24,15 @@ std::vector<Index> choose_channels(const Channels& channels, const Matrix& corre
   std::vector<Index> used;
   std::vector<Index> constant;
   std::vector<std::string> repeats;
-  for (Index j = 0; j < correlation.rows(); ++j) {
+  for (Index j = 0; j < channels.mean.size(); ++j) {
     const double close = 1e-9 * channels.deviation(j);
-    const auto twin = std::find_if(used.begin(), used.end(), [&](Index i) {
-      return correlation(i, j) > 1 - 1e-14 &&
-             std::abs(channels.mean(i) - channels.mean(j)) <= close &&
-             std::abs(channels.deviation(i) - channels.deviation(j)) <= close;
-    });
-    if (is_constant(channels, j)) {
+    const auto twin =
+        correlation.size() == 0 ? used.end() : std::find_if(used.begin(), used.end(), [&](Index i) {
+          return correlation(i, j) > 1 - 1e-14 &&
+                 std::abs(channels.mean(i) - channels.mean(j)) <= close &&
+                 std::abs(channels.deviation(i) - channels.deviation(j)) <= close;
+        });
+    if (channels.is_constant(j)) {
       if (!std::binary_search(channels.dead.begin(), channels.dead.end(), j)) constant.push_back(j);
     } else if (twin != used.end()) {
       repeats.push_back(fmt::format("channel {} repeats channel {}", j, *twin));
@@ -88,23 +85,46 @@ Span find_span(const Channels& channels) {
   }
   for (const Index j : used) span.used[j] = 1;
   for (Index j = 0; j < d; ++j) {
-    if (span.used[j] != 0 || is_constant(channels, j)) continue;
+    if (span.used[j] != 0 || channels.is_constant(j)) continue;
     const Vector covariances = correlation.col(j).cwiseProduct(channels.deviation);
     span.dewhitening.row(j) = channels.deviation(j) * (span.whitening * covariances).transpose();
   }
   return span;
 }
 
-Vector channel_weights(const Span& span, const Channels& channels, bool standardize) {
+Span span_of_leading(const Channels& channels, const Vector& values, const Matrix& vectors,
+                     Index samples) {
+  const Index d = channels.mean.size();
+  Span span{Matrix(0, d), Matrix(d, 0), std::vector<std::uint8_t>(d), {}};
+  const std::vector<Index> used = choose_channels(channels, {}, span.notes);
+  for (const Index j : used) span.used[j] = 1;
+  const Vector weights = used_weights(span, channels);
+  const Vector variances = weights.cwiseProduct(channels.deviation).cwiseAbs2();
+  const Vector rounding = rounding_variances(channels)(used).cwiseProduct(variances(used));
+  Index rank = 0;
+  while (rank < values.size() &&
+         values(rank) > 1e-12 * values(0) + vectors(used, rank).cwiseAbs2().dot(rounding))
+    ++rank;
+  const Vector spread = values.head(rank).cwiseSqrt();
+  const Vector widths = weights.unaryExpr([](double w) { return w > 0 ? 1 / w : 0; });
+  span.whitening = spread.cwiseInverse().asDiagonal() * vectors.leftCols(rank).transpose() *
+                   weights.asDiagonal();
+  span.dewhitening = widths.asDiagonal() * vectors.leftCols(rank) * spread.asDiagonal();
+  if (rank == values.size() && rank < std::min(std::ssize(used), samples - 1)) {
+    span.unseen = std::ssize(used) - rank;
+    span.unseen_variance = std::max(variances.sum() - values.sum(), 0.0);
+  }
+  return span;
+}
+
+Vector used_weights(const Span& span, const Channels& channels) {
   Vector weights = Vector::Zero(channels.mean.size());
-  for (const Index j : indices_of(span.used))
-    weights(j) = standardize ? 1 / channels.deviation(j) : 1;
+  for (const Index j : indices_of(span.used)) weights(j) = channels.weights(j);
   return weights;
 }
 
-Axes principal_axes(const Span& span, const Channels& channels, bool standardize) {
-  const Matrix loadings =
-      channel_weights(span, channels, standardize).asDiagonal() * span.dewhitening;
+Axes principal_axes(const Span& span, const Channels& channels) {
+  const Matrix loadings = used_weights(span, channels).asDiagonal() * span.dewhitening;
   // Decomposing the covariance's root keeps twice the digits that its eigenvalues would.
   const linalg::Svd parts = linalg::svd(loadings);
   return {parts.right.transpose(), parts.values.cwiseAbs2()};

@@ -12,8 +12,13 @@ namespace orthant::whiten {
 struct Channels {
   Vector mean;
   Vector deviation;
-  Matrix covariance;        ///< Of the channels under any scaling; only its correlations are used.
+  Matrix covariance;  ///< Of the channels under any scaling; only its correlations are used.
+  /// It is empty for wide data.
   std::vector<Index> dead;  ///< Without any value; they look constant, and are reported already.
+  /// The metric in which variance is measured.
+  Vector weights;
+
+  bool is_constant(Index j) const { return deviation(j) <= 1e-15 * std::abs(mean(j)); }
 };
 
 /// The space that the data spans, from the correlation matrix, so that units do not matter.
@@ -22,6 +27,10 @@ struct Span {
   Matrix dewhitening;  ///< channels x rank: each channel's regression on the white coordinates
   std::vector<std::uint8_t> used;
   std::vector<std::string> notes;
+  /// For wide data only the leading directions are found: how many others there are, and their
+  /// total variance.
+  Index unseen = 0;
+  double unseen_variance = 0;
 
   Index rank() const { return whitening.rows(); }
 };
@@ -36,10 +45,14 @@ struct Axes {
   Vector variances;
 };
 
-/// The metric of variance: 1 per used channel, or with `standardize` its inverse deviation.
-Vector channel_weights(const Span& span, const Channels& channels, bool standardize);
+/// For wide data: from the leading eigenvectors of the covariance in the channels' metric.
+Span span_of_leading(const Channels& channels, const Vector& values, const Matrix& vectors,
+                     Index samples);
 
-Axes principal_axes(const Span& span, const Channels& channels, bool standardize);
+/// The channels' weights, or zero where they are not used.
+Vector used_weights(const Span& span, const Channels& channels);
+
+Axes principal_axes(const Span& span, const Channels& channels);
 
 /// z = matrix x has unit covariance. The mean is kept.
 struct Whitening {

@@ -31,7 +31,7 @@ def run(*arguments, ranks=0, status=0, timeout=120, **options):
         check=False,
         **options,
     )
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     return done
 
 

@@ -43,6 +43,7 @@ std::vector<Layout> all_requests(const kernels::AffineMap& map) {
       {kernels::NegativeSums{map, false, bins, true}, {k * (k + 8)}},
       {kernels::TanhSums{map}, {k * (k + 2)}},
       {kernels::HingeSums{map, to_table(gaussian(k, 3, 5)), to_table(gaussian(k, 3, 6))}, {k * k}},
+      {kernels::CrossSums{map}, {k * (k + 2)}},
       {kernels::HistogramSums{map, bins}, {12 * k}}};
 }
 

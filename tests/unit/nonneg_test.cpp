@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "ica/infomax.hpp"
+#include "linalg/block_cyclic.hpp"
 #include "linalg/dense.hpp"
 #include "metrics/metrics.hpp"
 #include "nonneg/edge_likelihood.hpp"
@@ -101,19 +102,34 @@ TEST(Whitening, IsTheSymmetricRootAndSurvivesAnyUnits) {
   for (const double ratio : {1.0, 1e8}) {
     Vector units = Vector::Ones(5);
     units.head(2) *= ratio;
-    const whiten::Channels channels{units, units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
-                                    covariance};
+    const whiten::Channels channels{units,
+                                    units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
+                                    covariance,
+                                    {},
+                                    Vector::Ones(5)};
     const whiten::Span span = whiten::find_span(channels);
     EXPECT_EQ(span.rank(), 5);
     for (const Index k : {3, 5}) {
-      const auto whitening =
-          whiten::whiten(span, principal_axes(span, channels, false), channels, k);
+      const auto whitening = whiten::whiten(span, principal_axes(span, channels), channels, k);
       const Matrix v = whitening.matrix * units.asDiagonal();
       EXPECT_LT(largest(v * covariance * v.transpose() - Matrix::Identity(k, k)), 1e-10);
       if (k < 5 || ratio > 1) continue;
       EXPECT_LT(largest(v - linalg::symmetric_power(covariance, -0.5)), 1e-10);
     }
   }
+}
+
+TEST(BlockCyclicMatrix, GivesEachRankItsShareAndTheRootTheEigenvectors) {
+  constexpr Index size = 400;
+  const Matrix all = gaussian(size, 30 * world().size(), 1);
+  linalg::BlockCyclicMatrix matrix(world(), size, 30);
+  EXPECT_LT(matrix.local_size(), 1.15 * size * size / world().size());
+  matrix.add_outer_products(all.middleCols(30 * world().rank(), 30));
+  const linalg::Eigensystem found = matrix.leading(7);
+  if (!world().is_root()) return;
+  const Matrix product = all * all.transpose();
+  EXPECT_LT(largest(found.values - linalg::eigensystem(product).values.head(7)), 1e-10);
+  EXPECT_LT(largest(product * found.vectors - found.vectors * found.values.asDiagonal()), 1e-10);
 }
 
 TEST(Metrics, GiveThePapersFiguresForItsMatrix) {

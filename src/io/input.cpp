@@ -1,0 +1,224 @@
+#include "io/input.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <orthant/error.hpp>
+#include <sstream>
+
+namespace orthant::io {
+namespace {
+
+/// Calls `body(from, count, at)` for what a stretch of samples has of `length` from `start`.
+template <class Body>
+void for_overlap(Index first, Index count, Index start, Index length, const Body& body) {
+  const Index begin = std::max(first, start);
+  const Index end = std::min(first + count, start + length);
+  if (begin < end) body(begin - start, end - begin, begin - first);
+}
+
+Shape without_ones(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+}  // namespace
+
+std::vector<Index> parse_axes(const std::string& text) {
+  std::vector<Index> axes;
+  if (text == "none") return axes;
+  std::istringstream stream(text + ",");
+  for (char comma = 0; stream.peek() != EOF;)
+    if (!(stream >> axes.emplace_back() >> comma) || comma != ',')
+      throw InputError(fmt::format("--channel-axis {}: give axes such as 0 or 2,3, or none", text));
+  return axes;
+}
+
+std::string format_axes(const std::vector<Index>& axes) {
+  return axes.empty() ? "none" : fmt::format("{}", fmt::join(axes, ","));
+}
+
+std::vector<std::pair<Index, Index>> parse_ranges(const std::string& text) {
+  std::vector<std::pair<Index, Index>> ranges;
+  std::istringstream stream(text + ",");
+  for (char mark = 0; stream.peek() != EOF;) {
+    auto& [low, high] = ranges.emplace_back();
+    stream >> low >> mark;
+    high = low;
+    if (mark == '-') stream >> high >> mark;
+    if (!stream || mark != ',' || low < 0 || high < low)
+      throw InputError(
+          fmt::format("--channels {}: give rising ranges from 0, such as 0-99,120-425", text));
+  }
+  return ranges;
+}
+
+std::vector<std::string> InputSpec::files() const {
+  std::vector<std::string> paths;
+  for (const auto* list : {&locations, &masks, &fit_masks})
+    for (const std::string& location : *list) paths.push_back(Location::parse(location).file);
+  return paths;
+}
+
+Input::Input(const InputSpec& spec, int rank, int ranks) : joins_channels_(spec.joins_channels) {
+  Index samples = 0;
+  for (const std::string& location : spec.locations) {
+    const DatasetSource& part =
+        parts_.emplace_back(Location::parse(location), spec.channel_axes, rank, ranks);
+    const DatasetSource& first = parts_.front();
+    if (joins_channels_ && part.sample_shape() != first.sample_shape())
+      throw InputError(fmt::format(
+          "{} has samples of the shape {}, and {} of {}; they cannot be joined along channels",
+          part.name(), describe(part.sample_shape()), first.name(),
+          describe(first.sample_shape())));
+    if (!joins_channels_ && part.channels() != first.channels())
+      throw InputError(fmt::format(
+          "{} has {} channels, and {} has {}; to set them side by side, give --join channels",
+          part.name(), part.channels(), first.name(), first.channels()));
+    first_samples_.push_back(joins_channels_ ? 0 : samples);
+    samples = first_samples_.back() + part.share().total_samples;
+    channels_ = part.channels() + (joins_channels_ ? channels_ : 0);
+    precision_ = std::max(precision_, part.precision());
+  }
+  share_ = samples::Share::even(samples, channels_, rank, ranks);
+  add_masks(spec.fit_masks, samples::Role::unfitted);
+  add_masks(spec.masks, samples::Role::masked);
+
+  std::vector<bool> is_wanted(channels_, spec.channels.empty());
+  for (const auto& [low, high] : spec.channels) {
+    if (high >= channels_)
+      throw InputError(fmt::format("{}: --channels names {}, and the channels are 0 to {}", name(),
+                                   high, channels_ - 1));
+    std::fill(is_wanted.begin() + low, is_wanted.begin() + high + 1, true);
+  }
+  for (Index j = 0; j < channels_; ++j)
+    if (!is_wanted[j]) unwanted_.push_back(j);
+}
+
+void Input::add_masks(const std::vector<std::string>& locations, samples::Role role_of_zeros) {
+  const std::size_t count = joins_channels_ ? 1 : parts_.size();
+  if (locations.size() > 1 && locations.size() != count)
+    throw InputError(
+        fmt::format("there are {} masks for {} inputs; give one for all, or one for each",
+                    locations.size(), count));
+  const auto open = [](const std::string& location) {
+    return DatasetSource(Location::parse(location), std::vector<Index>(), 0, 1,
+                         DatasetSource::Values::stored);
+  };
+  if (locations.size() == 1 && count > 1) {
+    // One mask may also cover the joined samples.
+    DatasetSource mask = open(locations[0]);
+    if (mask.sample_shape().size() == parts_[0].sample_shape().size() &&
+        mask.share().total_samples == share_.total_samples &&
+        std::equal(mask.sample_shape().begin() + 1, mask.sample_shape().end(),
+                   parts_[0].sample_shape().begin() + 1)) {
+      masks_.push_back({std::move(mask), role_of_zeros, 0});
+      return;
+    }
+  }
+  for (std::size_t i = 0; i < count && !locations.empty(); ++i) {
+    DatasetSource mask = open(locations[i % locations.size()]);
+    if (without_ones(mask.sample_shape()) != without_ones(parts_[i].sample_shape()))
+      throw InputError(fmt::format(
+          "{}: the mask has the shape {}, and the samples of {} have {}; make them agree",
+          mask.name(), describe(mask.sample_shape()), parts_[i].name(),
+          describe(parts_[i].sample_shape())));
+    masks_.push_back({std::move(mask), role_of_zeros, first_samples_[i]});
+  }
+}
+
+void Input::stage(const samples::Team& team) {
+  std::vector<Index> starts = team.comm.all_gather(share_.start(share_.first_block));
+  starts.push_back(share_.total_samples);
+  const auto stage_one = [&](DatasetSource& part, Index first_sample) {
+    std::vector<Index> owners = starts;
+    for (Index& owner : owners)
+      owner = std::clamp<Index>(owner - first_sample, 0, part.share().total_samples);
+    part.stage(team, owners);
+  };
+  for (std::size_t i = 0; i < parts_.size(); ++i) stage_one(parts_[i], first_samples_[i]);
+  for (Mask& mask : masks_) stage_one(mask.values, mask.first_sample);
+}
+
+kernels::Rows Input::read(Index first, Index count, kernels::Buffer& buffer) const {
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const Index from = first - first_samples_[i];
+    if (parts_[i].channels() == channels_ && from >= 0 &&
+        from + count <= parts_[i].share().total_samples)
+      return parts_[i].read(from, count, buffer);
+  }
+  kernels::with_type(precision_, [&]<class T>(T) {
+    T* column = buffer.reserve_for<T>(count * channels_);
+    kernels::Buffer part_buffer;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      for_overlap(first, count, first_samples_[i], parts_[i].share().total_samples,
+                  [&](Index from, Index n, Index at) {
+                    const kernels::Rows part = parts_[i].read(from, n, part_buffer);
+                    kernels::with_type(part.precision, [&]<class Part>(Part) {
+                      for (Index t = 0; t < n; ++t)
+                        std::copy_n(static_cast<const Part*>(part.slice(t, 1).data), part.channels,
+                                    column + (at + t) * channels_);
+                    });
+                  });
+      if (joins_channels_) column += parts_[i].channels();
+    }
+  });
+  return {buffer.data(), precision_, channels_, count};
+}
+
+std::vector<samples::Role> Input::roles(Index first, Index count) const {
+  std::vector<samples::Role> result(masks_.empty() ? 0 : count, samples::Role::fitted);
+  kernels::Buffer buffer;
+  for (const Mask& mask : masks_) {
+    for_overlap(first, count, mask.first_sample, mask.values.share().total_samples,
+                [&](Index from, Index n, Index at) {
+                  const kernels::Rows values = mask.values.read(from, n, buffer);
+                  for (Index t = 0; t < n; ++t)
+                    if (!(std::abs(values.at(t, 0)) > 0)) result[at + t] = mask.role_of_zeros;
+                });
+  }
+  return result;
+}
+
+std::string Input::name() const {
+  return parts_.size() == 1 ? parts_[0].name()
+                            : fmt::format("{} and {} more", parts_[0].name(), parts_.size() - 1);
+}
+
+std::vector<std::string> Input::names() const {
+  std::vector<std::string> all;
+  for (const DatasetSource& part : parts_) all.push_back(part.name());
+  return all;
+}
+
+std::string Input::describe_sample(Index sample) const {
+  if (joins_channels_ || parts_.size() == 1) return parts_[0].describe_sample(sample);
+  const Index i = std::upper_bound(first_samples_.begin(), first_samples_.end(), sample) -
+                  first_samples_.begin() - 1;
+  return parts_[i].describe_sample(sample - first_samples_[i]) + " of " + parts_[i].name();
+}
+
+std::vector<std::string> Input::notes() const {
+  std::vector<std::string> all;
+  for (const DatasetSource& part : parts_)
+    for (const std::string& note : part.notes()) all.push_back(note);
+  return all;
+}
+
+std::vector<SampleArray> Input::arrays(const std::string& path, Index width,
+                                       Precision precision) const {
+  Shape shape = parts_[0].sample_shape();
+  if (std::all_of(parts_.begin(), parts_.end(),
+                  [&](const auto& part) { return part.sample_shape() == shape; })) {
+    shape[0] *= share_.total_samples / element_count(shape);
+    return {{path, shape, width, precision}};
+  }
+  std::vector<SampleArray> all;
+  for (std::size_t i = 0; i < parts_.size(); ++i)
+    all.push_back({fmt::format("{}_{}", path, i), parts_[i].sample_shape(), width, precision,
+                   first_samples_[i]});
+  return all;
+}
+
+}  // namespace orthant::io

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/dataset_source.hpp"
+#include "io/output_file.hpp"
+
+namespace orthant::io {
+
+/// What the user says of the input.
+struct InputSpec {
+  /// Each FILE or FILE:/dataset.
+  std::vector<std::string> locations;
+  ChannelAxes channel_axes;
+  bool joins_channels = false;
+  /// Inclusive ranges; empty for all channels.
+  std::vector<std::pair<Index, Index>> channels;
+  /// One for all inputs, or one for each.
+  std::vector<std::string> masks;
+  std::vector<std::string> fit_masks;
+
+  /// Every file that is read.
+  std::vector<std::string> files() const;
+};
+
+/// `0`, `2,3` or `none`, as `--channel-axis` spells them. Throws `InputError`.
+std::vector<Index> parse_axes(const std::string& text);
+std::string format_axes(const std::vector<Index>& axes);
+/// `0-99,120`.
+std::vector<std::pair<Index, Index>> parse_ranges(const std::string& text);
+
+/// One or more datasets as one source, with their masks.
+class Input : public samples::Source {
+ public:
+  /// Local. Throws `InputError`.
+  Input(const InputSpec& spec, int rank, int ranks);
+  /// See `DatasetSource::stage`. Collective.
+  void stage(const samples::Team& team);
+
+  Index channels() const override { return channels_; }
+  const samples::Share& share() const override { return share_; }
+  kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
+  std::vector<samples::Role> roles(Index first, Index count) const override;
+  std::vector<Index> unwanted_channels() const override { return unwanted_; }
+  std::string name() const override;
+  std::string describe_sample(Index sample) const override;
+  std::vector<std::string> notes() const override;
+
+  const std::vector<DatasetSource>& parts() const { return parts_; }
+  std::vector<std::string> names() const;
+  /// The arrays that hold a row per sample: one, or one for each input if their shapes differ.
+  std::vector<SampleArray> arrays(const std::string& path, Index width, Precision precision) const;
+
+ private:
+  struct Mask {
+    DatasetSource values;
+    samples::Role role_of_zeros;
+    Index first_sample;
+  };
+
+  void add_masks(const std::vector<std::string>& locations, samples::Role role_of_zeros);
+
+  bool joins_channels_;
+  std::vector<DatasetSource> parts_;
+  std::vector<Index> first_samples_;  ///< Of each part.
+  std::vector<Mask> masks_;
+  std::vector<Index> unwanted_;
+  Index channels_ = 0;
+  Precision precision_ = Precision::float32;
+  samples::Share share_;
+};
+
+}  // namespace orthant::io

@@ -1,0 +1,213 @@
+// Tables of numbers as people and spreadsheets write them.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <orthant/error.hpp>
+
+#include "io/formats.hpp"
+
+namespace orthant::io {
+namespace {
+
+using Fields = std::vector<std::string_view>;
+
+struct Line {
+  std::string_view text;
+  Index number = 0;
+};
+
+struct Dialect {
+  char separator = ' ';  ///< A space stands for any run of blanks.
+  bool has_decimal_comma = false;
+};
+
+std::string_view trim(std::string_view text, std::string_view junk = " \t") {
+  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
+  return text.substr(0, text.find_last_not_of(junk) + 1);
+}
+
+/// Without comments, and rows that hold only separators.
+std::vector<Line> split_lines(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<Line> lines;
+  for (Index number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::string_view line = text.substr(0, end);
+    if (const auto core = trim(line, " \t,;|\"\x1a");
+        !core.empty() && core[0] != '%' && (core[0] != '#' || core.starts_with("#N/A")))
+      lines.push_back({line, number});
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+  return lines;
+}
+
+Fields split_fields(std::string_view line, char separator) {
+  Fields fields;
+  bool is_quoted = false;
+  for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+    if (at < line.size()) {
+      is_quoted = is_quoted != (line[at] == '"');
+      if (is_quoted || (line[at] != separator && !(separator == ' ' && line[at] == '\t'))) continue;
+    }
+    if (at > start || separator != ' ')
+      fields.push_back(trim(line.substr(start, at - start), " \t\""));
+    start = at + 1;
+  }
+  return fields;
+}
+
+/// NaN for a missing value, and none for other text.
+std::optional<double> parse_value(std::string_view field, bool has_decimal_comma) {
+  if (field.empty() || field == "NA" || field == "N/A" || field == "#N/A") return std::nan("");
+  std::string text(field.starts_with('+') ? field.substr(1) : field);
+  if (text.starts_with("\xe2\x88\x92")) text.replace(0, 3, "-");  // the typographic minus
+  if (has_decimal_comma && text.find('.') != std::string::npos) return std::nullopt;
+  for (char& c : text) c = c == 'D' || c == 'd' ? 'e' : c == ',' && has_decimal_comma ? '.' : c;
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
+}
+
+Index count_numbers(const Fields& fields, bool has_decimal_comma) {
+  return std::count_if(fields.begin(), fields.end(), [&](std::string_view field) {
+    return std::isfinite(parse_value(field, has_decimal_comma).value_or(NAN));
+  });
+}
+
+/// The dialect under which the most of the middle lines are wholly numbers, in two columns or more.
+Dialect guess_dialect(const std::vector<Line>& lines) {
+  Dialect best;
+  std::pair<Index, Index> best_score{-1, -1};
+  for (const Dialect dialect : {Dialect{'\t'},
+                                {';'},
+                                {'|'},
+                                {','},
+                                {' '},
+                                {'\t', true},
+                                {';', true},
+                                {'|', true},
+                                {',', true},
+                                {' ', true}}) {
+    std::pair<Index, Index> score;  // whole lines, then numbers
+    for (std::size_t i = 0; i < lines.size(); i += 1 + lines.size() / 200) {
+      const Fields fields = split_fields(lines[i].text, dialect.separator);
+      const bool is_whole = fields.size() > 1 &&
+                            std::all_of(fields.begin(), fields.end(), [&](std::string_view field) {
+                              return parse_value(field, dialect.has_decimal_comma).has_value();
+                            });
+      score.first += is_whole ? 1 : 0;
+      score.second += count_numbers(fields, dialect.has_decimal_comma);
+    }
+    if (score > best_score) std::tie(best, best_score) = std::pair(dialect, score);
+  }
+  return best;
+}
+
+/// 1,234 is one number in English, and another in German.
+bool may_group_thousands(std::string_view field) {
+  field = trim(field, "+-");
+  const std::size_t comma = field.find(',');
+  return comma == std::string_view::npos
+             ? field.size() <= 3
+             : comma >= 1 && comma <= 3 && field.size() == comma + 4 && field[0] != '0';
+}
+
+/// A first row of evenly rising numbers that the rest does not continue labels the columns: pandas
+/// writes 0, 1, 2, and spectrometers write wavelengths.
+bool labels_columns(const double* row, Index columns, Index rows) {
+  if (columns < 3 || rows < 3) return false;
+  const auto rises_evenly = [&](const double* values) {
+    const double step = values[1] - values[0];
+    for (Index j = 1; j < columns; ++j)
+      if (!(step > 0 && std::abs(values[j] - values[j - 1] - step) <= 1e-6 * step)) return false;
+    return true;
+  };
+  return rises_evenly(row) && !rises_evenly(row + columns);
+}
+
+}  // namespace
+
+SmallArray parse_text(std::string_view text, const std::string& place) {
+  const std::vector<Line> lines = split_lines(text);
+  const Dialect dialect = guess_dialect(lines);
+  const auto fields_of = [&](std::size_t i) {
+    return split_fields(lines[i].text, dialect.separator);
+  };
+  if (lines.empty()) throw InputError(place + ": holds no numbers; check the file");
+  // A separator at the end of every line makes no column.
+  const Fields middle = fields_of(lines.size() * 2 / 3);
+  Index columns = 0;
+  for (std::size_t i = lines.size() / 2; i < lines.size(); i += 1 + lines.size() / 400) {
+    const Fields fields = fields_of(i);
+    const auto last =
+        std::find_if(fields.rbegin(), fields.rend(), [](auto field) { return !field.empty(); });
+    columns = std::max(columns, std::min(fields.rend() - last, std::ssize(middle)));
+  }
+  // Titles and headers come before the first line of which more than half is numbers.
+  std::size_t first = 0;
+  while (first < lines.size() &&
+         2 * count_numbers(fields_of(first), dialect.has_decimal_comma) <= columns)
+    ++first;
+  if (first == lines.size())
+    throw InputError(place + ": holds no table of numbers; check the file");
+  // A row of missing values is a sample, not a title.
+  while (first > 0) {
+    const Fields above = fields_of(first - 1);
+    if (std::ssize(above) < columns || !std::all_of(above.begin(), above.end(), [&](auto f) {
+          return parse_value(f, dialect.has_decimal_comma).has_value();
+        }))
+      break;
+    --first;
+  }
+
+  SmallArray array(place, {std::ssize(lines) - static_cast<Index>(first), columns},
+                   Precision::float64);
+  double* next = array.values<double>();
+  bool is_ambiguous = dialect.has_decimal_comma;
+  for (std::size_t i = first; i < lines.size(); ++i) {
+    Fields fields = fields_of(i);
+    while (std::ssize(fields) > columns && fields.back().empty()) fields.pop_back();
+    if (std::ssize(fields) != columns)
+      throw InputError(
+          fmt::format("{}: line {} has {} values, and the others {}; mend or remove it", place,
+                      lines[i].number, fields.size(), columns));
+    for (Index j = 0; j < columns; ++j) {
+      const std::optional<double> value = parse_value(fields[j], dialect.has_decimal_comma);
+      if (!value)
+        throw InputError(
+            fmt::format("{}: line {}, column {}: \"{}\" is not a plain number; mend it, or remove "
+                        "that line or column",
+                        place, lines[i].number, j, fields[j].substr(0, 40)));
+      is_ambiguous = is_ambiguous && may_group_thousands(fields[j]);
+      *next++ = *value;
+    }
+  }
+  if (is_ambiguous)
+    throw InputError(place +
+                     ": commas as in 1,234 may be decimal or may group thousands; save it with "
+                     "decimal points and no grouping");
+  const Fields header = first > 0 ? fields_of(first - 1) : Fields();
+  if (std::ssize(header) >= columns) {
+    array.channel_names.assign(header.begin(), header.begin() + columns);
+  } else if (labels_columns(array.values<double>(), columns, array.shape[0])) {
+    throw InputError(
+        fmt::format("{}: line {} rises evenly, so it may label the columns or be a sample; if it "
+                    "is a header, begin it with #; if not, put a header above it",
+                    place, lines[first].number));
+  }
+  return array;
+}
+
+Handle open_text(const std::string& path) {
+  constexpr Index most_bytes = 2'000'000'000;
+  const std::string text = read_bytes(path, most_bytes);
+  if (std::ssize(text) == most_bytes)
+    throw InputError(path + ": text is read whole, up to 2 GB; save it as HDF5 or .npy");
+  return file_in_memory(path, parse_text(text, path));
+}
+
+}  // namespace orthant::io

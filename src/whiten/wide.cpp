@@ -1,0 +1,97 @@
+#include "whiten/wide.hpp"
+
+#include <algorithm>
+
+#include "linalg/block_cyclic.hpp"
+
+namespace orthant::whiten {
+namespace {
+
+/// Orthonormal columns with the same span; a direction without length becomes an arbitrary one.
+Matrix orthonormalize(Matrix columns) {
+  columns *= columns.colwise().norm().cwiseMax(1e-300).cwiseInverse().asDiagonal();
+  const Matrix gram = columns.transpose() * columns;
+  if (linalg::eigensystem(gram).values.minCoeff() < 1e-4) return linalg::svd(columns).left;
+  return columns * linalg::symmetric_power(gram, -0.5);
+}
+
+}  // namespace
+
+linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coordinates& coordinates,
+                                     Index count, Index wanted, std::uint64_t seed) {
+  const Index d = scaled.rows();
+  const auto outputs_of = [&](const Matrix& basis) -> samples::Outputs {
+    const Matrix matrix = basis.transpose() * coordinates.factors.asDiagonal();
+    return {matrix, -matrix * coordinates.mean};
+  };
+  // The outputs have zero mean, on all samples at least, so <y u'> is a covariance.
+  const auto multiply = [&](const samples::Samples& samples, const Matrix& basis) -> Matrix {
+    const Matrix cross =
+        samples.average(kernels::CrossSums{outputs_of(basis).map()}).matrix(count, d);
+    return coordinates.factors.asDiagonal() * cross.transpose();
+  };
+
+  parallel::Random random(seed, parallel::Random::Purpose::start, 1);
+  Matrix basis(d, count);
+  std::generate_n(basis.data(), basis.size(), [&] { return random.uniform() - 0.5; });
+  {
+    const samples::Samples few = scaled.subset(std::max(20 * count, scaled.count() / 17));
+    for (int round = 0; round < 2; ++round) basis = orthonormalize(multiply(few, basis));
+  }
+  constexpr int most_passes = 30;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    const Matrix image = multiply(scaled, basis);
+    const Matrix small = basis.transpose() * image;
+    const linalg::Eigensystem ritz = linalg::eigensystem((small + small.transpose()) / 2);
+    const Matrix turned = image * ritz.vectors;
+    const Matrix residual = turned.leftCols(wanted) - basis * ritz.vectors.leftCols(wanted) *
+                                                          ritz.values.head(wanted).asDiagonal();
+    basis = orthonormalize(turned);
+    // The step just taken shrinks each error further by the ratio of the eigenvalues. What is left
+    // should be small beside the noise's own effect on the vector. Vectors in the noise never rest.
+    const double floor = std::max(ritz.values(count - 1), 1e-12 * ritz.values(0));
+    const Eigen::ArrayXd ratio = floor / ritz.values.head(wanted).array().max(floor);
+    const Eigen::ArrayXd error =
+        residual.colwise().norm().transpose().array() * ratio.square() / floor;
+    const double spread =
+        std::sqrt(static_cast<double>(d) / static_cast<double>(scaled.count() + d));
+    if ((error < 0.02 * spread * ratio.sqrt() + 1e-6 || ratio > (pass >= 3 ? 0.7 : 2)).all()) break;
+  }
+  // In float64, so that the coordinates come out exactly white.
+  const linalg::Eigensystem ritz = linalg::eigensystem(
+      samples::Moments::read(scaled.average(kernels::MomentSums{outputs_of(basis).map()}), count)
+          .covariance);
+  return {ritz.values, basis * ritz.vectors};
+}
+
+linalg::Eigensystem solve_block_cyclic(const samples::Team& team, const samples::Source& source,
+                                       const kernels::Scaling& scaling, const samples::Store& cache,
+                                       const Coordinates& coordinates, Index count) {
+  const Index d = source.channels();
+  const samples::Share& share = source.share();
+  const std::vector<Index> blocks = team.comm.all_gather(share.blocks());
+  Index fitted = cache.local_count();
+  team.comm.sum({&fitted, 1});
+  const Vector factors = coordinates.factors / std::sqrt(static_cast<double>(fitted));
+  linalg::BlockCyclicMatrix covariance(team.comm, d, share.block_samples);
+  samples::Reader reader(source, scaling);
+  Matrix columns;
+  for (Index i = 0; i < *std::max_element(blocks.begin(), blocks.end()); ++i) {
+    team.comm.fail_together([&] {
+      columns.setZero(d, share.block_samples);
+      if (i >= share.blocks()) return;
+      const Index index = share.first_block + i;
+      reader.load({index, index + 1});
+      const samples::CleanBlock clean = reader.block(index, &cache.placement(index));
+      for (Index t = 0; t < clean.placement.fitted(); ++t)
+        for (Index j = 0; j < d; ++j)
+          columns(j, t) =
+              factors(j) *
+              ((clean.rows.at(t, j) - scaling.shift[j]) * scaling.scale[j] - coordinates.mean(j));
+    });
+    covariance.add_outer_products(columns);
+  }
+  return covariance.leading(count);
+}
+
+}  // namespace orthant::whiten
