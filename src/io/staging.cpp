@@ -1,7 +1,9 @@
 // A staged dataset lies in each rank's scratch file as groups of bands, each sample by sample.
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cstring>
+#include <orthant/error.hpp>
 
 #include "io/dataset_source.hpp"
 #include "kernels/layout.hpp"
@@ -46,7 +48,14 @@ void DatasetSource::stage(const samples::Team& team, const std::vector<Index>& o
 
   const int me = comm.rank();
   std::unique_ptr<Staging> staging;
+  const double node_bytes = static_cast<double>(owners[me + 1] - owners[me]) *
+                            static_cast<double>(channels_ * bytes) * comm.node().size();
   comm.fail_together([&] {
+    if (node_bytes > team.storage.free_scratch_bytes())
+      throw InputError(
+          fmt::format("{}: rearranging its chunks needs {:.3g} GB in {} on each node; name a "
+                      "larger folder with --scratch, or use more nodes",
+                      name_, node_bytes / 1e9, team.storage.scratch_folder));
     staging.reset(new Staging{samples::ScratchFile(team.storage), owners[me],
                               owners[me + 1] - owners[me], group});
   });

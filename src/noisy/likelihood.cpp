@@ -55,6 +55,17 @@ Observations Observations::on(const samples::Samples& subset) const {
   return result;
 }
 
+Observations Observations::subset(Index count) const {
+  const Matrix ridge = 1e-9 * second_moment.trace() * Matrix::Identity(mean.size(), mean.size());
+  const Matrix whitening = linalg::symmetric_power(second_moment + ridge, -0.5);
+  for (;; count *= 4) {
+    Observations part = on(samples.subset(count));
+    const Matrix half = whitening * (part.second_moment + ridge);
+    if (part.samples.is_all() || linalg::eigensystem(half * whitening).values.minCoeff() > 0.3)
+      return part;
+  }
+}
+
 Likelihood::Likelihood(const Observations& observations, Parameters start, Unknowns unknowns,
                        std::optional<Relevance> relevance)
     : observations_(observations),

@@ -23,6 +23,9 @@ struct Observations {
 
   /// The same for a subset, which costs a pass over it.
   Observations on(const samples::Samples& subset) const;
+  /// The same for at least `count` samples, and more until they vary in every direction about as
+  /// all do. A subset that missed the rare large values would learn far too little noise.
+  Observations subset(Index count) const;
 };
 
 struct Parameters {

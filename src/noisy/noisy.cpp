@@ -128,7 +128,7 @@ class Search {
   void begin() {
     const Noise noise = task_.known_noise ? Noise(task_.noise_model, *task_.known_noise, 0)
                                           : guess_noise(all_, task_.noise_model, k_);
-    const Observations few = all_.on(all_.samples.subset(2000));
+    const Observations few = all_.subset(2000);
     guess(noise, few);
     if (k_ <= all_.mean.size() || task_.start || options_.optimizer != Optimizer::lbfgs) return;
     // With more sources than channels the start is random, so try several.
@@ -181,20 +181,20 @@ class Search {
     const EStep usual = parameters().approximation.kind;
     const bool enumerates = !options_.e_step && k_ <= 5 && !any_prior(task_.priors, has_hard_edge);
     if (enumerates) parameters().approximation.kind = EStep::exact;
-    approach(all_.on(all_.samples.subset(200'000)), enumerates ? 40 : 15);
+    approach(all_.subset(200'000), enumerates ? 40 : 15);
     if (enumerates) parameters().approximation.kind = usual;
   }
 
   void climb() {
     const Index first = std::max<Index>(ica::start_samples(k_), 3000);
-    if (4 * first <= std::min(prior_samples, all_.samples.count()))
-      approach(all_.on(all_.samples.subset(first)));
-    all_.samples.climb(std::max(first, prior_samples), [&](const samples::Samples& rung) {
-      const bool is_first = prior_samples_ < prior_samples;
-      if (is_first || !rung.is_all()) approach(all_.on(rung));
-      if (!is_first || !noise_hides_priors()) return;
+    if (4 * first <= std::min(prior_samples, all_.samples.count())) approach(all_.subset(first));
+    approach(all_.subset(std::max(first, prior_samples)));
+    if (noise_hides_priors()) {
       tell_noise_from_priors();
       freeze_priors(parameters());
+    }
+    all_.samples.climb(8 * prior_samples_, [&](const samples::Samples& rung) {
+      if (!rung.is_all()) approach(all_.on(rung));
     });
     freeze_priors(parameters());
     anneal(all_);

@@ -79,7 +79,8 @@ Matrix assign_columns(const Observations& observations, const Parameters& start,
   const samples::Samples subset = observations.samples.subset(2000);
   const Matrix spread = mixing * mixing.transpose() + start.noise.covariance();
   Matrix unmixing = linalg::solve(spread, mixing).transpose();
-  unmixing = (unmixing * mixing).diagonal().cwiseSqrt().cwiseInverse().asDiagonal() * unmixing;
+  const Vector deviations = (unmixing * mixing).diagonal().cwiseSqrt();
+  unmixing.array().colwise() /= deviations.array();
   const bool all_alike = std::all_of(start.priors.begin(), start.priors.end(),
                                      [&](const Prior& prior) { return prior == start.priors[0]; });
   for (Index i = 0; i < k; ++i) {

@@ -9,7 +9,7 @@ namespace {
 
 /// Orthonormal columns with the same span; a direction without length becomes an arbitrary one.
 Matrix orthonormalize(Matrix columns) {
-  columns *= columns.colwise().norm().cwiseMax(1e-300).cwiseInverse().asDiagonal();
+  for (auto column : columns.colwise()) column.normalize();
   const Matrix gram = columns.transpose() * columns;
   if (linalg::eigensystem(gram).values.minCoeff() < 1e-4) return linalg::svd(columns).left;
   return columns * linalg::symmetric_power(gram, -0.5);

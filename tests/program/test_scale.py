@@ -82,9 +82,11 @@ def test_wide_data_needs_no_covariance(method):
 def test_a_job_that_cannot_fit_is_refused_with_its_need():
     with h5py.File("vast.h5", "w") as file:
         file.create_dataset("long", (10**13, 10), "f4", chunks=(1000, 10))
-        file.create_dataset("wide", (10**7, 10**6), "f4", chunks=(10, 1000))
+        file.create_dataset("wide", (10**7, 10**6), "f4", chunks=(1, 1000))
+        file.create_dataset("bands", (10**7, 10**6), "f4", chunks=(1000, 1))
     assert "needs 4.8e+05 GB" in refusal("fit", "vast.h5:/long", "-o", "out.h5")
     assert "even when streamed" in refusal("fit", "vast.h5:/wide", "-o", "out.h5", "--memory", "1G")
+    assert "needs 4e+04 GB" in refusal("fit", "vast.h5:/bands", "-o", "out.h5")
     path = save(exponential(8, samples=1_500_000)[0].astype("f4"))
     assert "absent" in refusal("fit", path, "-o", "o.h5", "--memory", "1M", "--scratch", "absent")
 
