@@ -133,12 +133,10 @@ std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& 
   std::vector<std::string> inputs = job.input.files();
   inputs.push_back(job.result_file);
   const io::OutputFile output(comm, job.output, inputs);
-  pipeline::Application application =
-      comm.on_root([&] { return pipeline::prepare_application(model, source); });
   source.stage(team);
-  std::optional<double> log_likelihood;
-  if (model.noisy)
-    log_likelihood = pipeline::log_likelihood(team, model, source, job.options.precision);
+  pipeline::Applied applied = pipeline::apply_model(team, model, source, job.options.precision);
+  pipeline::Application& application = applied.application;
+  const std::optional<double>& log_likelihood = applied.log_likelihood;
 
   const SourceArrays sources(source, application.readout, job.write_variances,
                              job.options.precision);
@@ -151,8 +149,9 @@ std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& 
         io::copy_labels(source.parts().front(), file);
       },
       [&](const auto& sinks) {
-        samples::emit(team.threads, source, application.reduction, job.options.precision,
-                      application.readout, sources.sink(sinks));
+        samples::emit(team.threads, applied.with_gaps ? *applied.with_gaps : source,
+                      application.reduction, job.options.precision, application.readout,
+                      sources.sink(sinks));
       });
   return log_likelihood;
 }

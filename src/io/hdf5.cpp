@@ -107,6 +107,8 @@ Handle open_for_reading(const std::string& path) {
                                  std::generic_category().message(errno)));
   if (!std::filesystem::is_regular_file(path))
     throw InputError(path + ": not a regular file; name an HDF5 file");
+  if (std::filesystem::file_size(path) == 0)
+    throw InputError(path + ": the file is empty; copy or write it again");
   const Handle properties = file_access();
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties));
   if (file.valid()) return file;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <orthant/error.hpp>
@@ -29,6 +30,17 @@ std::string_view trim(std::string_view text, std::string_view junk = " \t") {
   return text.substr(0, text.find_last_not_of(junk) + 1);
 }
 
+/// How R and spreadsheets write a missing value.
+constexpr std::array<std::string_view, 9> no_values{"NA",      "N/A",   "n/a",   "#N/A",  "#DIV/0!",
+                                                    "#VALUE!", "#NUM!", "#REF!", "#NAME?"};
+
+bool is_comment(std::string_view line) {
+  return line[0] == '%' || (line[0] == '#' && std::none_of(no_values.begin(), no_values.end(),
+                                                           [&](std::string_view word) {
+                                                             return line.starts_with(word);
+                                                           }));
+}
+
 /// Without comments, and rows that hold only separators.
 std::vector<Line> split_lines(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
@@ -36,8 +48,7 @@ std::vector<Line> split_lines(std::string_view text) {
   for (Index number = 1; !text.empty(); ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
     const std::string_view line = text.substr(0, end);
-    if (const auto core = trim(line, " \t,;|\"\x1a");
-        !core.empty() && core[0] != '%' && (core[0] != '#' || core.starts_with("#N/A")))
+    if (const auto core = trim(line, " \t,;|\"\x1a"); !core.empty() && !is_comment(core))
       lines.push_back({line, number});
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   }
@@ -61,7 +72,8 @@ Fields split_fields(std::string_view line, char separator) {
 
 /// NaN for a missing value, and none for other text.
 std::optional<double> parse_value(std::string_view field, bool has_decimal_comma) {
-  if (field.empty() || field == "NA" || field == "N/A" || field == "#N/A") return std::nan("");
+  if (field.empty() || std::count(no_values.begin(), no_values.end(), field) > 0)
+    return std::nan("");
   std::string text(field.starts_with('+') ? field.substr(1) : field);
   if (text.starts_with("\xe2\x88\x92")) text.replace(0, 3, "-");  // the typographic minus
   if (has_decimal_comma && text.find('.') != std::string::npos) return std::nullopt;

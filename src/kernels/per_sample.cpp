@@ -27,10 +27,13 @@ struct Lanes {
   V* scores;
   V* cavity_mean;
   V* cavity_variance;
-  V* work;  ///< k x k, and 3 k more
+  V* own_coupling;  ///< k x k, for samples with gaps; else null
+  V* work;          ///< k x k, and 3 k more
 
   HWY_INLINE V& at(Index i, Index j) const { return covariance[i * k + j]; }
-  HWY_INLINE double coupling(Index i, Index j) const { return posterior.coupling(i, j); }
+  HWY_INLINE V coupling(Index i, Index j) const {
+    return own_coupling != nullptr ? own_coupling[i * k + j] : V(posterior.coupling(i, j));
+  }
   /// h_i - (J m)_i
   HWY_INLINE V slope(Index i, const V* m) const {
     V sum = field[i];
@@ -87,14 +90,13 @@ HWY_INLINE void find_cavity(const Lanes& x, Index i, V precision, V linear) {
 }
 
 /// Adaptive TAP. Site precisions stay positive, so that every cavity is a distribution.
-HWY_INLINE Verdict expectation_propagation(const Lanes& x) {
+/// It starts from the covariance (J + Lambda)^-1, whose log determinant is given.
+HWY_INLINE Verdict expectation_propagation(const Lanes& x, V log_determinant) {
   V* const precision = x.work + x.k * x.k;
   V* const linear = precision + x.k;
   V* const column = linear + x.k;
-  start_from_shared_covariance(x);
   for (Index i = 0; i < x.k; ++i) precision[i] = x.posterior.precisions[i];
   for (Index i = 0; i < x.k; ++i) linear[i] = 0;
-  V log_determinant = x.posterior.log_determinant;
   V damping = 1;
   V earlier = 0;
   V unsettled = 1;
@@ -146,7 +148,7 @@ HWY_INLINE Verdict mean_field(const Lanes& x) {
   for (int sweep = 0; sweep < 1000 && total(unsettled) > 0; ++sweep) {
     V residual = 0;
     for (Index i = 0; i < x.k; ++i) {
-      const double tau = 1 / x.coupling(i, i);
+      const V tau = 1 / x.coupling(i, i);
       x.cavity_variance[i] = tau;
       x.cavity_mean[i] = x.mean[i] + tau * x.slope(i, x.mean);
       Tilt<double> tilt;
@@ -237,8 +239,7 @@ HWY_INLINE Verdict enumerate(const Lanes& x) {
   return {top + log(sum), 0};
 }
 
-HWY_NOINLINE void infer_lanes(const Lanes& x, const Inference<double>& group, Index t,
-                              const InferenceSums& sums) {
+HWY_INLINE Verdict infer_complete(const Lanes& x, const Inference<double>& group, Index t) {
   const Posterior& posterior = x.posterior;
   for (Index i = 0; i < x.k; ++i) x.mean[i] = load(group.start.at(i, t));
   V stand_in_log_z = 0;
@@ -247,11 +248,85 @@ HWY_NOINLINE void infer_lanes(const Lanes& x, const Inference<double>& group, In
     for (Index j = 0; j < x.k; ++j) x.field[i] += x.coupling(i, j) * x.mean[j];
     stand_in_log_z += 0.5 * x.field[i] * x.mean[i];
   }
-  const Verdict verdict = posterior.e_step == EStep::exact           ? enumerate(x)
-                          : posterior.e_step == EStep::per_sample_ep ? expectation_propagation(x)
-                                                                     : mean_field(x);
+  start_from_shared_covariance(x);
+  const Verdict verdict = posterior.e_step == EStep::exact ? enumerate(x)
+                          : posterior.e_step == EStep::per_sample_ep
+                              ? expectation_propagation(x, posterior.log_determinant)
+                              : mean_field(x);
+  return {verdict.log_z - stand_in_log_z, verdict.unconverged};
+}
+
+/// Gauss-Jordan elimination of a positive definite matrix; returns the inverse's log determinant.
+HWY_INLINE V invert_covariance(const Lanes& x) {
+  V log_determinant = 0;
+  for (Index p = 0; p < x.k; ++p) {
+    const V pivot = 1 / x.at(p, p);
+    log_determinant += log(pivot);
+    x.at(p, p) = 1;
+    for (Index j = 0; j < x.k; ++j) x.at(p, j) = x.at(p, j) * pivot;
+    for (Index i = 0; i < x.k; ++i) {
+      if (i == p) continue;
+      const V factor = -x.at(i, p);
+      x.at(i, p) = 0;
+      for (Index j = 0; j < x.k; ++j) x.at(i, j) += factor * x.at(p, j);
+    }
+  }
+  return log_determinant;
+}
+
+/// Per-sample EP on the channels that each sample has.
+HWY_NOINLINE void infer_with_gaps(const Lanes& x, const Inference<double>& group, Index t,
+                                  double* spread, Verdict& verdict) {
+  const Table& a = x.posterior.mixing;
+  const Index d = a.rows;
   const V valid = ones_before<double>(group.samples - t);
-  *sums.log_ratio += total(valid * (verdict.log_z - stand_in_log_z));
+  V log_scale = 0;
+  for (Index i = 0; i < x.k; ++i) x.field[i] = x.mean[i] = 0;
+  for (Index i = 0; i < x.k * x.k; ++i) x.own_coupling[i] = 0;
+  for (Index c = 0; c < d; ++c) {
+    const V w = select(load(group.stored.at(d + c, t)) > 0.5, valid, 0);
+    const V u = w * (x.posterior.gains[c] * load(group.stored.at(c, t)) + x.posterior.offsets[c]);
+    store(u, group.residuals.at(c, t));
+    store(w, group.residuals.at(d + x.k + c, t));
+    log_scale += -0.5 * (u * u + log_two_pi * w);
+    for (Index i = 0; i < x.k; ++i) {
+      x.field[i] += a(c, i) * u;
+      for (Index j = 0; j < x.k; ++j) x.own_coupling[i * x.k + j] += (a(c, i) * a(c, j)) * w;
+    }
+  }
+  std::copy_n(x.own_coupling, x.k * x.k, x.covariance);
+  for (Index i = 0; i < x.k; ++i) x.at(i, i) += x.posterior.precisions[i];
+  const V log_determinant = invert_covariance(x);
+  for (Index i = 0; i < x.k; ++i)
+    for (Index j = 0; j < x.k; ++j) x.mean[i] += x.at(i, j) * x.field[j];
+  verdict = expectation_propagation(x, log_determinant);
+  verdict.log_z += log_scale;
+
+  for (Index i = 0; i < x.k; ++i) store(valid * x.mean[i], group.residuals.at(d + i, t));
+  for (Index c = 0; c < d && spread != nullptr; ++c) {
+    const V w = load(group.residuals.at(d + x.k + c, t));
+    V residual = load(group.residuals.at(c, t));
+    for (Index i = 0; i < x.k; ++i) {
+      residual += -a(c, i) * w * x.mean[i];
+      V sum = 0;
+      for (Index j = 0; j < x.k; ++j) sum += a(c, j) * x.at(j, i);
+      spread[c * x.k + i] += total(w * sum);
+    }
+    store(residual, group.residuals.at(c, t));
+  }
+}
+
+HWY_NOINLINE void infer_lanes(const Lanes& x, const Inference<double>& group, Index t,
+                              const InferenceSums& sums) {
+  const Posterior& posterior = x.posterior;
+  Verdict verdict;
+  if (x.own_coupling != nullptr) {
+    infer_with_gaps(x, group, t, sums.gap_spread, verdict);
+  } else {
+    verdict = infer_complete(x, group, t);
+  }
+  const V valid = ones_before<double>(group.samples - t);
+  *sums.log_ratio += total(valid * verdict.log_z);
   *sums.unconverged += total(valid * verdict.unconverged);
   for (Index i = 0; i < x.k; ++i) {
     const V slope = valid * x.slope(i, x.mean);
@@ -267,12 +342,20 @@ HWY_NOINLINE void infer_lanes(const Lanes& x, const Inference<double>& group, In
 void infer_group(const Posterior& posterior, const Inference<double>& group,
                  const InferenceSums& sums, Buffer& scratch) {
   const Index k = group.start.rows;
-  const Index packs = 2 * k * k + 7 * k + group.scores.rows;
+  const Index packs = 3 * k * k + 7 * k + group.scores.rows;
   V* const first = reinterpret_cast<V*>(scratch.reserve_for<double>(packs * lanes<double>));
   V* const scores = first + 2 * k + k * k;
   V* const cavities = scores + group.scores.rows;
-  const Lanes x{posterior, k,        first,        first + k,       first + 2 * k,
-                scores,    cavities, cavities + k, cavities + 2 * k};
+  const Lanes x{posterior,
+                k,
+                first,
+                first + k,
+                first + 2 * k,
+                scores,
+                cavities,
+                cavities + k,
+                posterior.mixing.rows > 0 ? cavities + 2 * k : nullptr,
+                cavities + 2 * k + k * k};
   for (Index t = 0; t < whole_tiles(group.samples); t += lanes<double>)
     infer_lanes(x, group, t, sums);
 }

@@ -23,7 +23,8 @@ class Driver {
 
   void add_sums(const Block& block, std::span<double> sums) {
     double* const with_gamma = sums.data() + k_ * block.rows;
-    const InferenceSums own(with_gamma + k_ * k_ + k_, k_);
+    InferenceSums own(with_gamma + k_ * k_ + k_, k_);
+    own.gap_spread = sums.last(posterior_.mixing.values.size()).data();
     for_each_inference(block, own, [&](const Inference<T>& group, Panel<T> z, Index /*first*/) {
       const auto add_moments = [&](Panel<T> rows, double* next) {
         Lookahead none;
@@ -41,6 +42,7 @@ class Driver {
         next = add_moments(group.scores.middle_rows(row, parameter_count(prior)), next);
         row += parameter_count(prior);
       }
+      if (group.residuals.rows > 0) add_moments(group.residuals, next);
     });
   }
 
@@ -64,7 +66,9 @@ class Driver {
   void for_each_inference(const Block& block, const InferenceSums& sums, const Body& body) {
     constexpr Index group = 256;
     const Index parameters = posterior_.parameters();
-    const Panel<T> all = scratch_.reserve_panel<T>(4 * k_ + parameters + block.rows, group);
+    const Index gap_rows = posterior_.mixing.rows > 0 ? block.rows + k_ : 0;
+    const Panel<T> all =
+        scratch_.reserve_panel<T>(4 * k_ + parameters + block.rows + gap_rows, group);
     const Panel<T> z = all.middle_rows(4 * k_ + parameters, block.rows);
     for (Index first = 0; first < block.samples; first += group) {
       const Inference<T> inference{all.middle_rows(0, k_),
@@ -72,7 +76,9 @@ class Driver {
                                    all.middle_rows(2 * k_, k_),
                                    all.middle_rows(3 * k_, k_),
                                    all.middle_rows(4 * k_, parameters),
-                                   std::min(group, block.samples - first)};
+                                   std::min(group, block.samples - first),
+                                   z,
+                                   all.middle_rows(all.rows - gap_rows, gap_rows)};
       with_type(block.precision, [&]<class Stored>(Stored) {
         for (Index t = 0; t < inference.samples; t += tile_samples)
           for (Index i = 0; i < z.rows; ++i)

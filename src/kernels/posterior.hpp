@@ -19,6 +19,9 @@ struct Inference {
   Panel<T> variance;
   Panel<T> scores;  ///< A row per learned parameter; zero past the last sample.
   Index samples = 0;
+  /// With gaps: the stored samples, as input, and (r, m, w), zero past the last sample.
+  Panel<T> stored;
+  Panel<T> residuals;
 };
 
 /// The sums of `PosteriorSums` that depend on the kind of E-step.
@@ -28,6 +31,7 @@ struct InferenceSums {
   double* log_z;
   double* log_ratio;
   double* unconverged;
+  double* gap_spread = nullptr;
 
   InferenceSums(double* first, Index k)
       : spread(first),

@@ -110,6 +110,13 @@ struct Posterior {
   std::vector<Combination> combinations;
   double tolerance = 0;  ///< On the relative change of gamma in a sweep.
 
+  /// For samples with gaps, which are stored as d values v and d flags w: the mixing matrix where
+  /// the noise is white, and the map u_j = w_j (gains_j v_j + offsets_j) to there. J is then each
+  /// sample's own. Otherwise these are empty.
+  Table mixing;
+  std::vector<double> gains;
+  std::vector<double> offsets;
+
   double cavity_variance(Index i) const {
     return covariance(i, i) / std::max(1 - precisions[i] * covariance(i, i), 1e-9);
   }
@@ -121,7 +128,7 @@ struct Posterior {
   }
   friend void fields(auto& archive, Posterior& p) {
     archive(p.e_step, p.start, p.coupling, p.precisions, p.covariance, p.log_determinant, p.priors,
-            p.combinations, p.tolerance);
+            p.combinations, p.tolerance, p.mixing, p.gains, p.offsets);
   }
 };
 
@@ -130,6 +137,9 @@ struct Posterior {
 /// with g = h - J m; log Z_i (k; shared EP only); the rest of the log-likelihood beyond the
 /// Gaussian part (1); unconverged samples (1); and for each learned prior its scores' outer product
 /// (lower triangle) and its scores.
+///
+/// With gaps, the Gaussian part is included, and with r = w (u - A m) there follow: the moments of
+/// (r, m, w) (lower triangle, then sums), and w_j times row j of A times the covariance (d x k).
 struct PosteriorSums {
   Posterior posterior;
 
@@ -138,7 +148,8 @@ struct PosteriorSums {
     Index count = k * (posterior.start.matrix.columns + 2 * k + 3) + 2;
     for (const Prior& prior : posterior.priors)
       count += parameter_count(prior) * (parameter_count(prior) + 1);
-    return count;
+    const Index d = posterior.mixing.rows;
+    return d == 0 ? count : count + (2 * d + k) * (2 * d + k + 1) + d * k;
   }
   friend void fields(auto& archive, PosteriorSums& sums) { archive(sums.posterior); }
 };

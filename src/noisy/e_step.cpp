@@ -81,7 +81,7 @@ void read_shared_spread(const kernels::Posterior& posterior, const Vector& curva
 
 kernels::Posterior make_posterior(const Matrix& mixing, const std::vector<Prior>& priors,
                                   const Approximation& approximation,
-                                  const kernels::AffineMap& to_white) {
+                                  const kernels::AffineMap& to_white, bool has_gaps) {
   const Matrix coupling = mixing.transpose() * mixing;
   const Matrix precision = coupling + Matrix(approximation.precisions.asDiagonal());
   const Matrix covariance = linalg::inverse(precision);
@@ -98,6 +98,12 @@ kernels::Posterior make_posterior(const Matrix& mixing, const std::vector<Prior>
   posterior.tolerance = approximation.tolerance;
   if (approximation.kind == EStep::exact)
     posterior.combinations = all_combinations(priors, coupling);
+  if (has_gaps) {
+    posterior.start = samples::linear_map(Matrix::Zero(mixing.cols(), 2 * mixing.rows()));
+    posterior.mixing = to_table(mixing);
+    posterior.gains = to_list(to_matrix(to_white.matrix).diagonal());
+    posterior.offsets = to_white.bias;
+  }
   return posterior;
 }
 
@@ -106,8 +112,9 @@ Expectations read_expectations(samples::Averages averages, const kernels::Poster
                                const Matrix& second_moment) {
   const Index d = mixing.rows();
   const Index k = mixing.cols();
-  Matrix u_gamma =
-      to_matrix(to_white.matrix) * averages.matrix(k, to_white.matrix.columns).transpose();
+  Matrix u_gamma = to_matrix(to_white.matrix) * averages.matrix(k, posterior.start.matrix.columns)
+                                                    .leftCols(to_white.matrix.columns)
+                                                    .transpose();
   const Matrix gamma_gamma = averages.symmetric(k);
   u_gamma += to_vector(to_white.bias) * averages.vector(k).transpose();
 
@@ -130,8 +137,10 @@ Expectations read_expectations(samples::Averages averages, const kernels::Poster
   result.squared_slopes = averages.vector(k);
   result.log_z = averages.vector(k);
   const Vector lambda = to_vector(posterior.precisions);
-  result.log_likelihood =
-      averages.scalar() - (rest_moment.trace() + static_cast<double>(d) * std::log(two_pi)) / 2;
+  const bool has_gaps = posterior.mixing.rows > 0;
+  result.log_likelihood = averages.scalar();
+  if (!has_gaps)
+    result.log_likelihood -= (rest_moment.trace() + static_cast<double>(d) * std::log(two_pi)) / 2;
   result.unconverged = averages.scalar();
   result.magnitude = lambda.dot(result.means.diagonal()) + result.log_z.cwiseAbs().sum();
   if (posterior.e_step == EStep::shared_ep) {
@@ -144,6 +153,18 @@ Expectations read_expectations(samples::Averages averages, const kernels::Poster
     const Index count = kernels::parameter_count(prior);
     result.prior_information.push_back(count > 0 ? averages.symmetric(count) : Matrix());
     result.prior_scores.push_back(count > 0 ? averages.vector(count) : Vector());
+  }
+  result.spread = mixing * result.covariance;
+  result.presence.setOnes(d);
+  if (has_gaps) {
+    // Each sample has its own F and C, so the kernel has summed these directly.
+    const Matrix moments = averages.symmetric(2 * d + k);
+    result.residuals = moments.topLeftCorner(d, d);
+    result.residual_by_mean = moments.block(0, d, d, k);
+    result.means = moments.block(d, d, k, k);
+    result.presence = averages.vector(2 * d + k).tail(d);
+    result.spread = averages.matrix(d, k);
+    result.magnitude = lambda.dot(result.means.diagonal());
   }
   return result;
 }

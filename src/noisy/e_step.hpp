@@ -24,10 +24,11 @@ struct Approximation {
   double tolerance = 1e-3;
 };
 
-/// The posterior for stored samples z, where u = to_white z + bias.
+/// The posterior for stored samples z, where u = to_white z + bias. Samples with gaps have
+/// twice as many stored rows as `to_white`, which is then diagonal, has columns.
 kernels::Posterior make_posterior(const Matrix& mixing, const std::vector<Prior>& priors,
                                   const Approximation& approximation,
-                                  const kernels::AffineMap& to_white);
+                                  const kernels::AffineMap& to_white, bool has_gaps = false);
 
 /// Averages over the samples, with m the posterior mean and r = u - A m.
 struct Expectations {
@@ -38,8 +39,11 @@ struct Expectations {
   Matrix covariance;        ///< The mean posterior covariance.
   Matrix residual_by_mean;  ///< <r m'>
   Matrix residuals;         ///< <r r'>
-  Vector squared_slopes;    ///< <(g_i m_i)^2>, for g = A'r
-  Vector log_z;             ///< Shared EP only: each source's <log Z_i>.
+  Matrix spread;            ///< A times the posterior covariance.
+  /// The share of samples that have each channel; r and `spread` count only those.
+  Vector presence;
+  Vector squared_slopes;  ///< <(g_i m_i)^2>, for g = A'r
+  Vector log_z;           ///< Shared EP only: each source's <log Z_i>.
   /// Shared EP only: the Lambda that would match the variances, and Lambda times the cavity's.
   Vector matching_precisions;
   Vector site_strengths;

@@ -45,10 +45,14 @@ Matrix constrained_m_step(const Constraints& constraints, const Matrix& start, c
 
 }  // namespace
 
+Matrix Observations::for_stored(const Matrix& matrix) const {
+  return padded(matrix, matrix.rows(), samples.rows());
+}
+
 Observations Observations::on(const samples::Samples& subset) const {
   Observations result = *this;
   result.samples = subset;
-  if (subset.count() == samples.count()) return result;
+  if (subset.count() == samples.count() || has_gaps()) return result;
   const samples::Moments moments = subset.moments();
   const Vector centre = moments.mean + mean;
   result.second_moment = moments.covariance + centre * centre.transpose();
@@ -127,19 +131,26 @@ double Likelihood::evaluate(Point& point) const {
   const kernels::AffineMap map = samples::affine_map(to_white, to_white * observations_.mean);
   const Matrix half = to_white * observations_.second_moment;
 
-  const kernels::PosteriorSums request{make_posterior(white, priors, approximation, map)};
+  const kernels::PosteriorSums request{
+      make_posterior(white, priors, approximation, map, observations_.has_gaps())};
   Expectations& expected = point.expected;
   expected = read_expectations(observations_.samples.average(request), request.posterior, white,
                                map, half * to_white.transpose());
-  const Matrix spread = white * expected.covariance;
+  const Matrix& spread = expected.spread;
   const Matrix noise_gradient =
-      (expected.residuals + spread * white.transpose() - Matrix::Identity(rows, rows)) / 2;
+      (expected.residuals + spread * white.transpose() - Matrix(expected.presence.asDiagonal())) /
+      2;
   point.mixing_gradient = noise.inverse_root() * (expected.residual_by_mean - spread).topRows(d);
   point.noise_gradient = noise_gradient.topLeftCorner(d, d);
   point.unseen_gradient = (observations_.unseen_variance / variance - unseen) / 2;
   double value =
       expected.log_likelihood - noise.log_determinant() / 2 -
       (unseen * std::log(two_pi * variance) + observations_.unseen_variance / variance) / 2;
+  // A missing value has no noise.
+  value += (1 - expected.presence.head(d).array())
+               .matrix()
+               .dot(Vector(noise.covariance().diagonal().array().log())) /
+           2;
   if (relevance_) {
     point.mixing_gradient -= mixing * relevance_->alpha.asDiagonal() / count;
     point.unseen_gradient += noise_gradient.diagonal().tail(k).sum() + static_cast<double>(k) / 2;

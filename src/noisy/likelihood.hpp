@@ -21,6 +21,11 @@ struct Observations {
   Index unseen = 0;
   double unseen_variance = 0;
 
+  /// Whether the store also holds a flag per value, for the ones that are present.
+  bool has_gaps() const { return samples.rows() > mean.size(); }
+  /// A matrix for u, as one for the stored rows.
+  Matrix for_stored(const Matrix& matrix) const;
+
   /// The same for a subset, which costs a pass over it.
   Observations on(const samples::Samples& subset) const;
   /// The same for at least `count` samples, and more until they vary in every direction about as

@@ -110,7 +110,8 @@ class Search {
     });
     const bool all_gaussian = std::all_of(task_.priors.begin(), task_.priors.end(), is_gaussian);
     const EStep kind = options_.e_step.value_or(
-        any_binary || k_ > all_.mean.size() ? EStep::per_sample_ep : EStep::shared_ep);
+        any_binary || all_.has_gaps() || k_ > all_.mean.size() ? EStep::per_sample_ep
+                                                               : EStep::shared_ep);
     parameters() = {task_.start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
     if (task_.start) {
       parameters().mixing = task_.constraints.nearest(*task_.start);
@@ -179,7 +180,8 @@ class Search {
   /// fewer the sources. For few sources the exact E-step is affordable.
   void tell_noise_from_priors() {
     const EStep usual = parameters().approximation.kind;
-    const bool enumerates = !options_.e_step && k_ <= 5 && !any_prior(task_.priors, has_hard_edge);
+    const bool enumerates =
+        !options_.e_step && !all_.has_gaps() && k_ <= 5 && !any_prior(task_.priors, has_hard_edge);
     if (enumerates) parameters().approximation.kind = EStep::exact;
     approach(all_.subset(200'000), enumerates ? 40 : 15);
     if (enumerates) parameters().approximation.kind = usual;

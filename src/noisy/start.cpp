@@ -14,15 +14,15 @@ Matrix covariance_of(const Observations& observations) {
 }
 
 /// The log-likelihood of each output of `unmixing` under one prior, blurred a little.
-Vector fit_to_prior(const samples::Samples& subset, const Vector& mean, const Matrix& unmixing,
-                    const Prior& prior) {
+Vector fit_to_prior(const Observations& subset, const Matrix& unmixing, const Prior& prior) {
   constexpr double blur = 0.3;
   const Index k = unmixing.rows();
   const Matrix white = Matrix::Identity(k, k) / blur;
-  const auto map = samples::affine_map(unmixing / blur, unmixing * mean / blur);
+  const auto map =
+      samples::affine_map(subset.for_stored(unmixing / blur), unmixing * subset.mean / blur);
   const kernels::PosteriorSums request{make_posterior(white, std::vector<Prior>(k, prior),
                                                       {EStep::shared_ep, Vector::Ones(k)}, map)};
-  return read_expectations(subset.average(request), request.posterior, white, map,
+  return read_expectations(subset.samples.average(request), request.posterior, white, map,
                            Matrix::Identity(k, k))
       .log_z;
 }
@@ -57,13 +57,14 @@ Matrix guess_mixing(const Observations& observations, const Noise& noise, Index 
   const Index rank = std::min(k, eigen.values.size());
   const Vector variances = eigen.values.head(rank).cwiseMax(1e-12 * eigen.values(0));
   const Vector signal = (variances.array() - 1).max(0.05 * variances.array()).sqrt();
-  const Matrix axes = noise.root() * eigen.vectors.leftCols(rank) * signal.asDiagonal();
+  Matrix axes = noise.root() * eigen.vectors.leftCols(rank) * signal.asDiagonal();
   if (k > rank || init == Init::random) return axes * linalg::random_orthogonal(rank, k, random);
   if (init == Init::identity || all_gaussian) return axes;
   const Matrix whitening = variances.cwiseSqrt().cwiseInverse().asDiagonal() *
                            eigen.vectors.leftCols(rank).transpose() * noise.inverse_root();
   const Matrix rotation = ica::rough_rotation(ica::start_population(observations.samples, k),
-                                              whitening, linalg::random_orthogonal(k, k, random));
+                                              observations.for_stored(whitening),
+                                              linalg::random_orthogonal(k, k, random));
   return axes * rotation.transpose();
 }
 
@@ -76,7 +77,7 @@ Matrix assign_columns(const Observations& observations, const Parameters& start,
   Matrix sign = Matrix::Ones(k, k);
   if (constraints.positive) sign = mixing.colwise().sum().cwiseSign().transpose().replicate(1, k);
 
-  const samples::Samples subset = observations.samples.subset(2000);
+  const Observations subset{observations.samples.subset(2000), observations.mean};
   const Matrix spread = mixing * mixing.transpose() + start.noise.covariance();
   Matrix unmixing = linalg::solve(spread, mixing).transpose();
   const Vector deviations = (unmixing * mixing).diagonal().cwiseSqrt();
@@ -93,8 +94,8 @@ Matrix assign_columns(const Observations& observations, const Parameters& start,
       sign.col(i) = sign.col(twin);
       continue;
     }
-    const Vector upright = fit_to_prior(subset, observations.mean, unmixing, prior);
-    const Vector flipped = fit_to_prior(subset, observations.mean, -unmixing, prior);
+    const Vector upright = fit_to_prior(subset, unmixing, prior);
+    const Vector flipped = fit_to_prior(subset, -unmixing, prior);
     merit.col(i) += upright.cwiseMax(flipped);
     if (!is_symmetric(prior)) sign.col(i) = (upright - flipped).cwiseSign();
   }

@@ -12,7 +12,9 @@
 #include "parallel/threads.hpp"
 #include "pipeline/frame.hpp"
 #include "pipeline/model.hpp"
+#include "pipeline/noisy_space.hpp"
 #include "pipeline/screen.hpp"
+#include "samples/gaps.hpp"
 
 namespace orthant::pipeline {
 namespace {
@@ -88,7 +90,8 @@ samples::Store allocate_store(const samples::Team& team, const samples::Source& 
 samples::Survey screened_survey(const samples::Team& team, const samples::Source& source,
                                 samples::Store& cache, const Options& options, Summary& summary) {
   const bool is_wide = choose_eigensolver(source.channels(), options) != Eigensolver::root;
-  samples::Survey survey = samples::survey(team, source, &cache, is_wide);
+  samples::Survey survey =
+      samples::survey(team, source, &cache, is_wide, integrates_gaps(options) && !is_wide);
   for (int round = 0; round < 3 && nonneg::is_refined(options) && !is_wide; ++round) {
     bool changed = false;
     samples::run_on_root(team, cache, options.seed, [&](const samples::Samples& samples) {
@@ -101,6 +104,39 @@ samples::Survey screened_survey(const samples::Team& team, const samples::Source
     survey.reads += earlier_reads;
   }
   return survey;
+}
+
+/// A source with its gaps flagged, and the scaling of its cached samples.
+struct Gaps {
+  samples::GapSource source;
+  kernels::Scaling scaling;
+};
+
+/// If the options call for it, replaces the survey and the cache by ones that keep samples with
+/// gaps.
+std::optional<Gaps> keep_gaps(const samples::Team& team, const samples::Source& source,
+                              const Options& options, samples::Survey& survey,
+                              samples::Store& cache) {
+  if (!integrates_gaps(options) || survey.is_wide ||
+      survey.valid_samples + survey.masked_samples == source.share().total_samples)
+    return std::nullopt;
+  const std::vector<double>& guesses = survey.scaling.shift;
+  const samples::Survey rough = samples::survey(
+      team, samples::GapSource(source, guesses, survey.dead_channels), nullptr, true);
+  if (rough.valid_samples == survey.valid_samples) {
+    // The invalid samples have no value at all.
+    survey = samples::survey(team, source, &cache);
+    return std::nullopt;
+  }
+  const samples::GapSource flagged(source, samples::means_without_gaps(rough, guesses),
+                                   survey.dead_channels);
+  cache = {{}, 1, options.precision};  // frees its memory first
+  cache = allocate_store(team, flagged, options);
+  samples::Survey doubled = samples::survey(team, flagged, &cache);
+  doubled.reads += survey.reads + rough.reads;
+  doubled.notes.insert(doubled.notes.begin(), survey.notes.begin(), survey.notes.end());
+  survey = samples::pairwise_survey(doubled);
+  return Gaps{flagged, doubled.scaling};
 }
 
 std::unique_ptr<Separator> make_separator(const Frame& frame, const Options& options,
@@ -130,7 +166,8 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
   Journal journal(options);
   Summary& summary = journal.summary();
   Fit fit{{}, allocate_store(team, source, options), {}};
-  const samples::Survey survey = screened_survey(team, source, fit.store, options, summary);
+  samples::Survey survey = screened_survey(team, source, fit.store, options, summary);
+  const std::optional<Gaps> gaps = keep_gaps(team, source, options, survey, fit.store);
   const Frame frame = make_frame(team, source, survey, fit.store, options, may_use_gap);
 
   std::unique_ptr<Separator> separator;
@@ -139,10 +176,13 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
     journal.notes(source.notes());
     journal.notes(survey.notes);
     journal.notes(frame.span.notes);
+    if (gaps)
+      return reduction_with_gaps(gaps->scaling, separator->projection(), frame.channels.mean,
+                                 frame.channels.deviation, indices_of(frame.span.used));
     return centred_reduction(survey.scaling, separator->projection(), frame.channels.mean,
                              frame.channels.deviation);
   });
-  samples::reduce_in_place(team, source, reduction, fit.store);
+  samples::reduce_in_place(team, gaps ? gaps->source : source, reduction, fit.store);
 
   const Eigensolver solver = choose_eigensolver(source.channels(), options);
   bool must_repeat = false;

@@ -80,7 +80,7 @@ Frame make_frame(const samples::Team& team, const samples::Source& source,
                  const samples::Survey& survey, samples::Store& cache, const Options& options,
                  bool may_use_gap) {
   const Index d = source.channels();
-  Frame frame{source.name()};
+  Frame frame{.name = source.name(), .presence = survey.presence};
   frame.channels =
       team.comm.all_or_none([&] { return describe_channels(survey, options, frame.name); });
   const whiten::Coordinates coordinates{

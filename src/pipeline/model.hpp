@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <orthant/result.hpp>
 
 #include "linalg/matrix.hpp"
@@ -11,6 +12,12 @@ namespace orthant::pipeline {
 /// The reduction of scaled samples to z = matrix (x - mean).
 samples::Reduction centred_reduction(kernels::Scaling scaling, const Matrix& matrix,
                                      const Vector& mean, const Vector& deviation);
+
+/// The same for a `GapSource`, for a matrix with a row per used channel: z, and then those
+/// channels' flags.
+samples::Reduction reduction_with_gaps(kernels::Scaling scaling, const Matrix& matrix,
+                                       const Vector& mean, const Vector& deviation,
+                                       const std::vector<Index>& used);
 
 /// How a model turns raw samples into sources.
 struct Application {
@@ -25,9 +32,18 @@ struct Application {
 /// Throws `InputError` if `source` has other channels than the model.
 Application prepare_application(const Model& model, const samples::Source& source);
 
-/// The mean log-likelihood of a source's valid samples under a noisy model. Collective.
-double log_likelihood(const samples::Team& team, const Model& model, const samples::Source& source,
-                      Precision precision);
+/// A model, ready to be applied to a source.
+struct Applied {
+  Application application;
+  /// The source to read in its place, if a noisy model integrates its gaps out.
+  std::unique_ptr<samples::Source> with_gaps;
+  /// Per valid sample, under a noisy model.
+  std::optional<double> log_likelihood;
+};
+
+/// Collective. A noisy model reads the source for its likelihood.
+Applied apply_model(const samples::Team& team, const Model& model, const samples::Source& source,
+                    Precision precision);
 
 }  // namespace orthant::pipeline
 

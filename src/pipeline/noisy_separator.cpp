@@ -148,7 +148,7 @@ class NoisySeparator : public Separator {
     const Matrix& to_white = parameters.noise.inverse_root();
     kernels::Posterior posterior = noisy::make_posterior(
         to_white * parameters.mixing, parameters.priors, parameters.approximation,
-        samples::affine_map(to_white, to_white * observations.mean));
+        samples::affine_map(to_white, to_white * observations.mean), observations.has_gaps());
     return {{.mixing = to_table(mixing),
              .unmixing = to_table(unmixing * projection()),
              .offset = to_list(space_.offset()),

@@ -24,6 +24,12 @@ bool needs_all_channels(const Options& options) {
                                              options.positive_mixing || options.fixed_columns);
 }
 
+bool integrates_gaps(const Options& options) {
+  return options.method == Method::noisy && noise_model_of(options) != NoiseModel::full &&
+         options.optimizer != Optimizer::vb_em &&
+         options.e_step.value_or(EStep::per_sample_ep) == EStep::per_sample_ep;
+}
+
 NoisySpace::NoisySpace(const Frame& frame, const Options& options, Index most_sources, bool centred)
     : frame_(frame),
       options_(options),
@@ -55,7 +61,7 @@ NoisySpace::NoisySpace(const Frame& frame, const Options& options, Index most_so
   const Index kept = std::min({varying, std::max<Index>(4 * most_sources, 32),
                                frame.span.unseen > 0 ? frame.span.rank() : used});
   Matrix basis;
-  if (needs_all_channels(options) || kept == used) {
+  if (needs_all_channels(options) || frame.presence.size() > 0 || kept == used) {
     basis.setIdentity(used, used);
     second_moment_ = root * root.transpose();
   } else {
@@ -134,7 +140,12 @@ Table NoisySpace::noise_covariance(const noisy::Noise& noise) const {
 
 double NoisySpace::log_likelihood(const noisy::Estimate& estimate) const {
   const auto flat = static_cast<double>(std::ssize(used_) - dimensions());
-  return -estimate.outcome.objective - units_(used_).array().log().sum() -
+  return -estimate.outcome.objective -
+         (units_(used_).array().log() * (frame_.presence.size() > 0
+                                             ? Vector(frame_.presence(used_))
+                                             : Vector::Ones(std::ssize(used_)))
+                                            .array())
+             .sum() -
          flat / 2 * std::log(2 * std::numbers::pi * estimate.parameters.noise.covariance()(0, 0));
 }
 

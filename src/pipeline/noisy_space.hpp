@@ -8,6 +8,9 @@ namespace orthant::pipeline {
 /// Whether the options' model cannot be fitted in principal components.
 bool needs_all_channels(const Options& options);
 
+/// Whether missing values are integrated out; otherwise their samples are left out.
+bool integrates_gaps(const Options& options);
+
 /// The coordinates u = projection (x - offset) that the noisy model is fitted in, with values near
 /// one. Under isotropic noise and free mixing they are the leading principal components, and the
 /// rest count as pure noise. Otherwise they are the used channels.

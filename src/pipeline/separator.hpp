@@ -21,6 +21,8 @@ struct Frame {
   Index sources = 0;
   /// Whether `sources` came from a gap in the spectrum, which says nothing for signed data.
   bool rests_on_gap = false;
+  /// See `samples::Survey`.
+  Vector presence;
 };
 
 struct Separation {

@@ -73,7 +73,8 @@ std::optional<Index> count_above_unequal_floor(const Frame& frame, Index samples
 bool tail_holds_sources(const Frame& frame, const samples::Samples& scaled, const Vector& to_scaled,
                         Index k) {
   const Index m = frame.span.rank() - k;
-  if (frame.span.unseen > 0 || m > largest_square_mixture) return false;
+  if (frame.span.unseen > 0 || frame.presence.size() > 0 || m > largest_square_mixture)
+    return false;
   const Matrix tail = frame.axes.rotation.bottomRows(m);
   const Vector from_scaled = to_scaled.unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
   const Matrix whitening = tail * frame.span.whitening * from_scaled.asDiagonal();

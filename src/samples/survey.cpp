@@ -161,7 +161,8 @@ Vector Survey::deviation() const {
   return variances.cwiseMax(0).cwiseSqrt().cwiseProduct(inverse_scales(scaling));
 }
 
-Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide) {
+Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide,
+              bool stops_at_gaps) {
   if (source.share().total_samples < 2)
     throw InputError(fmt::format("{}: {} samples are too few to separate", source.name(),
                                  source.share().total_samples));
@@ -174,6 +175,7 @@ Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide
     bad = read_moments(team, source, cache, result);
   for (Index j = 0; j < source.channels(); ++j)
     if (result.scaling.scale[j] == 0) result.dead_channels.push_back(j);
+  if (stops_at_gaps && !all_dead && result.valid_samples < samples) return result;
   if (result.valid_samples < 2 && samples >= 2)
     throw InputError(fmt::format(
         "{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "

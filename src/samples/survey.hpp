@@ -26,6 +26,8 @@ struct Survey {
   /// The covariance's diagonal. A wide survey has only this, and the mean.
   Vector variances;
   bool is_wide = false;
+  /// Where gaps are integrated out, the share of the samples that have each channel; else empty.
+  Vector presence;
   /// What was left out, in words.
   std::vector<std::string> notes;
 
@@ -36,7 +38,10 @@ struct Survey {
 
 /// Reads the source, and again only if its first samples misled about the scaling or a channel is
 /// dead. Keeps the scaled samples in `cache`, if given. Collective.
-Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide = false);
+/// @param stops_at_gaps Return as soon as some sample proves invalid, for a caller that will fill
+/// it.
+Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide = false,
+              bool stops_at_gaps = false);
 
 /// One read under a given scaling. Collective.
 Survey survey_with(const Team& team, const Source& source, kernels::Scaling scaling);

@@ -158,6 +158,12 @@ def test_text(top, separator, decimal, end):
     assert_same_bits(fit("x.txt"), fit(x))
 
 
+def test_a_spreadsheets_error_is_a_missing_value_and_no_comment():
+    Path("x.csv").write_text("a,b\n#DIV/0!,2\n# note\n3,n/a\n5,6\n7,8\n")
+    about = json.loads(run("info", "x.csv", "--sums", "--json").stdout)
+    assert (about["samples"], about["non_finite"], about["sum"]) == (4, 2, 31)
+
+
 def test_foetal_ecg_as_it_is():
     data = load(shared("foetal_ecg/foetal_ecg.h5"))
     result = fit(shared("foetal_ecg/foetal_ecg.dat"), "--channels", "1-8")

@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
-from support import amari, correlations, fit, load, mix, noisy_mixture, refusal, run, save
+from support import (
+    amari,
+    assert_same_bits,
+    correlations,
+    fit,
+    load,
+    mix,
+    noisy_mixture,
+    refusal,
+    run,
+    save,
+)
 
 NOISY = ("--method", "noisy")
 
@@ -53,7 +64,34 @@ def test_outputs_of_fit_and_apply_match_enumeration(e_step, noise, tolerance):
         log_likelihood, mean, variance = exact_posterior(result, data)
         assert found["log_likelihood"] == pytest.approx(log_likelihood, abs=tolerance)
         assert abs(found["sources"] - mean).mean() < tolerance
-        assert abs(found["source_variance"] - variance).mean() < tolerance
+        # Shared EP gives all samples one cavity variance, so its variances are the rougher.
+        roughness = 2 if e_step == "shared-ep" else 1
+        assert abs(found["source_variance"] - variance).mean() < roughness * tolerance
+
+
+@pytest.mark.parametrize("noise", ["isotropic", "diagonal"])
+def test_missing_entries_are_integrated_out(noise):
+    """scikit-learn/scikit-learn#8447"""
+    x, mixing, _ = noisy_mixture("laplace", 2, 8, 20000)
+    x += 1000
+    gaps = np.where(np.random.default_rng(1).random(x.shape) < 0.1, np.nan, x)
+    gaps[5] = np.nan
+    result = fit(gaps, *NOISY, "-k", 2, "--noise", noise, ranks=3)
+    assert_same_bits(result, fit(gaps, *NOISY, "-k", 2, "--noise", noise))
+    assert result["invalid_samples"] == 1
+    assert mixing_error(result, mixing) < 0.03
+    np.testing.assert_allclose(result["noise_covariance"], 0.09, rtol=0.1)
+    run("apply", "result.h5", "x.h5", "-o", "again.h5", ranks=2)
+    again = load("again.h5")
+    np.testing.assert_allclose(again["sources"], result["sources"], atol=2e-3)
+    assert again["log_likelihood"] == pytest.approx(result["log_likelihood"], abs=1e-4)
+    # The samples that lack just channel 0 follow the model without that channel.
+    rows = np.isnan(gaps[:, 0]) & np.isfinite(gaps[:, 1:]).all(axis=1)
+    without = result | {n: result[n][1:] for n in ("mixing", "offset", "noise_covariance")}
+    log_likelihood, mean, _ = exact_posterior(without, x[rows, 1:])
+    assert abs(result["sources"][rows] - mean).mean() < 0.01
+    run("apply", "result.h5", save(gaps[rows]), "-o", "rows.h5")
+    assert load("rows.h5")["log_likelihood"] == pytest.approx(log_likelihood, abs=0.01)
 
 
 @pytest.mark.parametrize("channels", [6, 50])
