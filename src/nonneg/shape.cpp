@@ -102,8 +102,11 @@ optimize::Outcome ShapeFit::refine(const samples::Population& population,
         samples::Outputs{unmixing_, {}}.standardized(population.moments);
     if (relearn) learn_scores(samples, outputs);
     Matrix step = newton_step(population, outputs);
-    // A step that undoes the last one has overshot.
-    stride = step.cwiseProduct(earlier).sum() < 0 ? stride / 2 : std::min(1.0, stride * 1.2);
+    // A step that undoes the last one has overshot. A long search no longer recovers from that,
+    // so that it cannot circle for ever.
+    stride = step.cwiseProduct(earlier).sum() < 0
+                 ? stride / 2
+                 : std::min(1.0, stride * (iteration < 40 ? 1.2 : 1));
     step *= std::min(stride, 0.2 / std::max(linalg::spectral_norm(step), 1e-300));
 
     // Minus the information that the shapes hold stands in for an objective, which there is not.
