@@ -14,6 +14,23 @@ constexpr double cone_margin = 0.2;
 /// From here on trials cost more than the passes over all samples, so some are skipped.
 constexpr Index many_sources = 25;
 
+/// How far a cone's faces stand off from the bulk of the data, in widths of its edges. A true face
+/// rests on the data; one that noise has pushed out touches only a few extremes, and if noise
+/// surrounds the origin, every face cuts through it.
+double stand_off(const Candidate& cone, const samples::Moments& moments) {
+  const samples::Outputs outputs =
+      std::get<EdgeFit>(cone.fit).outputs().with_unit_variance(moments);
+  const Vector means = outputs.mean(moments);
+  double sum = 0;
+  for (Index i = 0; i < means.size(); ++i) {
+    const bool is_turned = outputs.matrix.row(i).dot(cone.edges.outputs.matrix.row(i)) < 0;
+    const Profile profile = is_turned ? cone.edges.profiles[i].mirrored() : cone.edges.profiles[i];
+    sum += (means(i) + profile.quantile(0.01)) /
+           (profile.quantile(0.2) - profile.quantile(0.01) + 0.05);
+  }
+  return sum / static_cast<double>(means.size());
+}
+
 class Trials {
  public:
   Trials(samples::Population& pilot, const Space& space, const Options& options,
@@ -79,7 +96,12 @@ class Trials {
     if (k_ < many_sources || correlation.cwiseAbs().maxCoeff() > 0.1) {
       Candidate coned = cone();
       scores += fmt::format(", cone {:.2f}", coned.edges.score());
-      if (coned.edges.score() < best.edges.score() - cone_margin) {
+      // Without a measure of the noise the faces are stiff, and should then cut off next to
+      // nothing.
+      const double gap = stand_off(coned, pilot_.moments);
+      const bool rests_on_data = gap < 0.2 && (gap > -0.3 || space_.noise.variance);
+      if (!rests_on_data) scores += ", but its faces miss the data's edges";
+      if (rests_on_data && coned.edges.score() < best.edges.score() - cone_margin) {
         best = std::move(coned);
         reason = "the edges are sharpest through the origin, as with correlated sources";
       }

@@ -145,5 +145,11 @@ def test_many_sources_keep_their_bits():
     assert_same_bits(result, fit(path, ranks=3))
 
 
+def test_no_cone_is_fitted_where_noise_surrounds_the_origin():
+    for seed in range(5):
+        options = ("--distribution", "sparse", "--noise", 0.1, "--condition", 10, "--seed", seed)
+        assert fit(simulate("-k", 3, "--samples", 20000, *options))["refinement"] != "cone"
+
+
 def test_strong_sensor_noise_points_to_the_noisy_method():
     assert "--method noisy" in " ".join(fit(simulate("--noise", 0.3))["notes"])
