@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds Orthant, and separates four mixed pictures on two ranks.
+# Installs what is missing, builds Orthant, separates four mixed pictures on two ranks, and
+# writes a report.
 # Usage: jobs/quickstart.sh [FOLDER]    The files go to FOLDER, by default quickstart/.
 set -euo pipefail
 # shellcheck source=cmake/setup.sh
@@ -24,4 +25,5 @@ show mpirun -n 2 orthant simulate -o mix.h5 --force \
   --sources 4 --channels 6 --samples 262144 --distribution pictures
 show mpirun -n 2 orthant fit mix.h5 -k 4 -o result.h5 --force
 show orthant score result.h5 mix.h5
-printf '\nThe sources are in %s, and the program is %s.\n' "$PWD/result.h5" "$build/orthant"
+show orthant report result.h5 -o report.html --force
+printf '\nOpen %s in a browser. The program is %s.\n' "$PWD/report.html" "$build/orthant"

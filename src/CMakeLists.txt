@@ -29,11 +29,11 @@ target_compile_definitions(orthant_core
   # Kernels are built for AVX-512, AVX2 or NEON, and for any CPU; they need fixed-size vectors.
   PRIVATE "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
 
-orthant_sources(file_sources commands io)
+orthant_sources(file_sources commands io report)
 add_library(orthant_files STATIC ${file_sources})
 target_link_libraries(orthant_files
   PUBLIC orthant_core HDF5::HDF5 ${HDF5_HL_LIBRARIES} nlohmann_json::nlohmann_json
-  PRIVATE OpenMP::OpenMP_CXX TIFF::TIFF PkgConfig::SNDFILE)
+  PRIVATE OpenMP::OpenMP_CXX TIFF::TIFF PkgConfig::SNDFILE PNG::PNG OpenSSL::Crypto)
 
 set_target_properties(orthant_core orthant_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 

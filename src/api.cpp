@@ -31,7 +31,8 @@ Result fit_values(MPI_Comm native, std::span<const T> values, Index channels,
     return view_rows(values, channels);
   });
   const samples::MemorySource source(comm, rows);
-  return pipeline::fit(pipeline::make_team(comm, options), source, options).result;
+  pipeline::Checkpointer none;
+  return pipeline::fit(pipeline::make_team(comm, options), source, options, none).result;
 }
 
 template <class T>

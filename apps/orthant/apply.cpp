@@ -3,16 +3,17 @@
 #include <memory>
 
 #include "cli.hpp"
+#include "signals.hpp"
 
 namespace orthant::app {
 
 Action declare_apply(CLI::App& command) {
   const auto job = std::make_shared<commands::ApplyJob>();
-  command.add_option("result", job->result_file, "A file that `orthant fit` wrote")
-      ->required()
-      ->type_name("");
+  job->options.should_stop = is_signalled;
+  add_result(command, job->result_file);
   add_input(command, job->input);
-  add_resources(command, job->options.precision, job->options.threads);
+  add_precision(command, job->options.precision);
+  add_threads(command, job->options.threads);
   add_scratch(command, job->options);
   add_output(command, job->output);
   command

@@ -36,18 +36,24 @@ void add_scratch(CLI::App& command, Options& options) {
       ->type_name("DIR");
 }
 
-void add_output(CLI::App& command, io::Destination& output) {
-  command.add_option("-o,--output", output.path, "The HDF5 file to write")
-      ->required()
-      ->group("Output")
-      ->type_name("FILE");
+CLI::Option* add_output(CLI::App& command, io::Destination& output, const std::string& kind) {
+  CLI::Option* option =
+      command.add_option("-o,--output", output.path, "The " + kind + " file to write");
   command.add_flag("--force", output.force, "Replace the output if it exists")->group("Output");
+  return option->required()->group("Output")->type_name("FILE");
 }
 
-void add_resources(CLI::App& command, Precision& precision, std::optional<int>& threads) {
+void add_result(CLI::App& command, std::string& path) {
+  command.add_option("result", path, "A file that `orthant fit` wrote")->required()->type_name("");
+}
+
+void add_precision(CLI::App& command, Precision& precision) {
   add_choice<Precision>(command, "--precision", precision,
                         "Of the samples in memory and of the output; default single")
       ->group("Resources");
+}
+
+void add_threads(CLI::App& command, std::optional<int>& threads) {
   command.add_option("--threads", threads, "Per rank; by default its share of the CPUs it may use")
       ->group("Resources")
       ->type_name("N");

@@ -9,7 +9,7 @@
 
 namespace orthant::app {
 
-enum ExitStatus { success = 0, failure = 1, bad_input = 2, not_converged = 3 };
+enum ExitStatus { success = 0, failure = 1, bad_input = 2, not_converged = 3, stopped = 75 };
 
 /// What a subcommand does once its options are parsed.
 using Action = std::function<ExitStatus(const parallel::Communicator&)>;
@@ -17,13 +17,18 @@ using Action = std::function<ExitStatus(const parallel::Communicator&)>;
 /// Each declares its options on `command`.
 Action declare_fit(CLI::App& command);
 Action declare_apply(CLI::App& command);
+Action declare_rebuild(CLI::App& command);
+Action declare_report(CLI::App& command);
 Action declare_simulate(CLI::App& command);
 Action declare_score(CLI::App& command);
 Action declare_info(CLI::App& command);
 
 void add_input(CLI::App& command, io::InputSpec& input);
-void add_output(CLI::App& command, io::Destination& output);
-void add_resources(CLI::App& command, Precision& precision, std::optional<int>& threads);
+CLI::Option* add_output(CLI::App& command, io::Destination& output,
+                        const std::string& kind = "HDF5");
+void add_result(CLI::App& command, std::string& path);
+void add_precision(CLI::App& command, Precision& precision);
+void add_threads(CLI::App& command, std::optional<int>& threads);
 void add_scratch(CLI::App& command, Options& options);
 
 /// An option that takes one of an enumeration's names.

@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <chrono>
 #include <memory>
 #include <orthant/error.hpp>
 
 #include "cli.hpp"
-#include "io/json.hpp"
-#include "kernels/kernel.hpp"
+#include "fit_summary.hpp"
 #include "progress.hpp"
+#include "signals.hpp"
 
 namespace orthant::app {
 namespace {
@@ -17,10 +16,11 @@ struct FitArguments {
   commands::FitJob job;
   std::string sources = "auto";
   std::string init = "auto";
+  std::string device = "cpu";
   std::optional<std::string> noise_variance;
   bool no_sources = false;
-  bool json = false;
-  bool quiet = false;
+  bool dry_run = false;
+  Verbosity verbosity;
 };
 
 template <class Number>
@@ -56,67 +56,31 @@ commands::FitJob make_job(const FitArguments& arguments) {
   } else {
     job.noise_covariance = arguments.noise_variance;
   }
+  if (arguments.device != "cpu")
+    throw InputError("--device cuda: this version runs on CPUs only; drop the option");
   job.write_sources = !arguments.no_sources;
+  job.options.should_stop = is_signalled;
   return job;
 }
 
-std::string verdict(const Summary& summary) {
-  const std::string work =
-      fmt::format("{} iterations ({:.1f} passes)", summary.iterations, summary.passes);
-  switch (summary.termination) {
-    case Termination::converged:
-      return "converged in " + work;
-    case Termination::iteration_limit:
-      return "NOT converged: the iteration limit came after " + work +
-             "; the best estimate is written. Raise --max-iterations";
-    case Termination::stalled:
-      return "NOT converged: rounding stalled the search short of the tolerance after " + work +
-             "; the best estimate is written. Raise --tolerance, or use --precision double";
-  }
-  return {};
-}
-
-void print_summary(const FitArguments& arguments, const Result& result, int ranks, double seconds) {
-  const auto& [model, summary] = result;
-  const commands::FitJob& job = arguments.job;
-  if (!arguments.quiet || summary.termination != Termination::converged)
-    fmt::print(stderr, "{}\n", verdict(summary));
-  if (!arguments.quiet && model.noisy)
-    fmt::print(stderr, "log-likelihood {:.6f} per sample, BIC {:.1f}, mean noise variance {:.4g}\n",
-               summary.figures.at("log_likelihood"), summary.figures.at("bic"),
-               summary.figures.at("noise_variance"));
-  if (!arguments.quiet)
-    fmt::print(stderr, "{}: {} sources from {} channels x {} samples, in {:.2f} s on {} rank{}\n",
-               job.output.path, model.mixing.columns, model.mixing.rows, summary.samples, seconds,
-               ranks, ranks == 1 ? "" : "s");
-  if (!arguments.json) return;
-  io::Json json;
-  json["output"] = job.output.path;
-  json["method"] = to_name(job.options.method);
-  json["optimizer"] = to_name(job.options.optimizer);
-  json["sources"] = model.mixing.columns;
-  json["channels"] = model.mixing.rows;
-  json.update(io::to_json(summary));
-  json["total_seconds"] = seconds;
-  json["ranks"] = ranks;
-  json["instruction_set"] = kernels::instruction_set();
-  fmt::print("{}\n", io::to_text(json, 2));
-}
-
 ExitStatus run_fit(const parallel::Communicator& comm, const FitArguments& arguments) {
-  const auto start = std::chrono::steady_clock::now();
   commands::FitJob job = make_job(arguments);
-  const Result result = [&] {
+  if (arguments.dry_run) {
+    const commands::Plan plan = commands::plan(comm, job);
+    if (comm.is_root()) print_plan(plan, arguments.verbosity);
+    return success;
+  }
+  if (job.output.path.empty()) throw CLI::RequiredError("--output");
+  const commands::FitOutcome outcome = [&] {
     Progress progress;
-    if (!arguments.quiet) {
+    if (!arguments.verbosity.quiet) {
       job.options.on_iteration = [&](const Iteration& iteration) { progress.show(iteration); };
       job.options.on_note = [&](const std::string& text) { progress.note(text); };
     }
     return commands::fit(comm, job);
   }();
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  if (comm.is_root()) print_summary(arguments, result, comm.size(), seconds.count());
-  return result.summary.termination == Termination::converged ? success : not_converged;
+  if (comm.is_root()) print_summary(job, outcome, comm.size(), arguments.verbosity);
+  return outcome.result.summary.termination == Termination::converged ? success : not_converged;
 }
 
 }  // namespace
@@ -170,7 +134,9 @@ Action declare_fit(CLI::App& command) {
   command
       .add_option_function<std::string>(
           "--channels",
-          [&job](const std::string& text) { job.input.channels = io::parse_ranges(text); },
+          [&job](const std::string& text) {
+            job.input.channels = io::parse_ranges("--channels", text);
+          },
           "Use only these, counting from 0")
       ->type_name("0-99,120");
   command.add_flag("--photon-weights", options.photon_weights,
@@ -203,7 +169,28 @@ Action declare_fit(CLI::App& command) {
       .add_option("--truth", job.truth_file, "Add the errors against FILE:/truth to the history")
       ->type_name("FILE");
 
-  add_resources(command, options.precision, options.threads);
+  command
+      .add_option("--restarts", options.restarts,
+                  "Further runs on parts of the data, for each source's stability")
+      ->type_name("N");
+
+  command.option_defaults()->group("Stopping and resuming");
+  command
+      .add_option("--checkpoint", job.checkpoint,
+                  "Saved now and then, and on SIGUSR1 or SIGTERM; the same command resumes from "
+                  "it. By default the output's name and .ckpt")
+      ->type_name("FILE");
+  command
+      .add_option("--checkpoint-interval", job.checkpoint_interval,
+                  "By default from 1, growing to 60")
+      ->type_name("SECONDS");
+  command
+      .add_option("--time-limit", job.time_limit,
+                  "Save and exit with 75 before this much time has passed")
+      ->type_name("SECONDS");
+
+  add_precision(command, options.precision);
+  add_threads(command, options.threads);
   command.option_defaults()->group("Resources");
   command
       .add_option("--memory", options.memory_bytes,
@@ -213,11 +200,16 @@ Action declare_fit(CLI::App& command) {
   add_scratch(command, options);
   add_choice<Eigensolver>(command, "--eigensolver", options.eigensolver,
                           "By default chosen by size");
-  add_output(command, job.output);
+  command.add_option("--device", arguments->device, "Only cpu is available")
+      ->check(CLI::IsMember({"cpu", "cuda"}).description(""))
+      ->type_name("NAME");
+  command.add_flag("--dry-run", arguments->dry_run,
+                   "Print the memory and the layout that the fit needs, and stop");
+  add_output(command, job.output)->required(false);
   command.option_defaults()->group("Output");
   command.add_flag("--no-sources", arguments->no_sources, "Write the model alone");
-  command.add_flag("--json", arguments->json, "Print the summary on standard output");
-  command.add_flag("--quiet", arguments->quiet, "No progress and no notes");
+  command.add_flag("--json", arguments->verbosity.json, "Print the summary on standard output");
+  command.add_flag("--quiet", arguments->verbosity.quiet, "No progress and no notes");
   return [arguments](const parallel::Communicator& comm) { return run_fit(comm, *arguments); };
 }
 

@@ -4,6 +4,7 @@
 #include <orthant/error.hpp>
 
 #include "cli.hpp"
+#include "io/checkpoint_file.hpp"
 #include "io/formats.hpp"
 #include "io/json.hpp"
 #include "io/result_file.hpp"
@@ -35,6 +36,16 @@ io::Json describe_result(hid_t file, const std::string& path) {
   return json;
 }
 
+io::Json describe_checkpoint(const std::string& path) {
+  const pipeline::Checkpoint checkpoint = io::read_checkpoint(path);
+  io::Json json{{"checkpoint", checkpoint.position
+                                   ? "resumes exactly"
+                                   : "is from another program, and resumes from its estimate"},
+                {"seconds", checkpoint.seconds}};
+  json.update(io::Json(checkpoint.settings));
+  return json;
+}
+
 /// How `fit` would read the file.
 io::Json describe_input(const io::InputSpec& spec) {
   io::Json json;
@@ -57,6 +68,7 @@ void print_info(const InfoArguments& arguments, const std::optional<commands::Ch
   if (std::string place; location.dataset) io::open_dataset(file, location, place);
   io::Json json = io::is_result(file) && !location.dataset ? describe_result(file, location.file)
                                                            : describe_input(arguments.input);
+  if (io::is_checkpoint(location.file)) json = describe_checkpoint(location.file);
   if (sums)
     json.update({{"sum", sums->sum},
                  {"weighted_sum", sums->weighted_sum},

@@ -32,7 +32,8 @@ Action declare_simulate(CLI::App& command) {
       ->check(range(-1e15, 1e15));
   command.add_option("--seed", recipe.seed, "The same seed gives the same file on any ranks");
   command.option_defaults()->always_capture_default(false);
-  add_resources(command, job->precision, job->threads);
+  add_precision(command, job->precision);
+  add_threads(command, job->threads);
   add_output(command, job->output);
   command.footer(
       "Example:\n  orthant simulate -o mix.h5 --sources 4 --channels 6 --samples 100000");

@@ -19,4 +19,10 @@ class ORTHANT_API InputError : public Error {
   using Error::Error;
 };
 
+/// `Options::should_stop` ended the work.
+class ORTHANT_API Stopped : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace orthant

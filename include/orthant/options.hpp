@@ -20,12 +20,13 @@ enum class EStep { shared_ep, per_sample_ep, mean_field, linear_response, exact 
 
 /// One step of a search.
 struct Iteration {
-  std::string stage;     ///< What is being minimised, and on which share of the samples.
-  double objective = 0;  ///< Per sample; lower is better. Comparable within a stage.
-  double distance = 0;   ///< The figure that is compared with the tolerance.
-  double progress = 0;   ///< A guess at the finished share of this stage, 0 to 1.
-  double passes = 0;     ///< Work so far, in full passes; subsets count pro rata.
-  double seconds = 0;    ///< Since the fit began.
+  std::string stage;       ///< What is being minimised, and on which share of the samples.
+  double objective = 0;    ///< Per sample; lower is better. Comparable within a stage.
+  double distance = 0;     ///< The figure that is compared with the tolerance.
+  double progress = 0;     ///< A guess at the finished share of this stage, 0 to 1.
+  double passes = 0;       ///< Work so far, in full passes; subsets count pro rata.
+  double seconds = 0;      ///< Since the fit began.
+  Index stage_number = 0;  ///< Counts the stages from 1.
 };
 
 /// Every rank passes the same options. Setting one that the method would ignore is an error.
@@ -69,6 +70,8 @@ struct Options {
   /// log-likelihood than this is left to gain per sample.
   std::optional<double> tolerance;
   std::uint64_t seed = 0;
+  /// Further runs, each from its own start on its own part of the samples, to measure stability.
+  Index restarts = 0;
 
   /// Of the stored samples and the passes. Moments and steps are always float64.
   Precision precision = Precision::float32;
@@ -86,6 +89,8 @@ struct Options {
   /// Called on rank 0 only. The library itself prints nothing.
   std::function<void(const Iteration&)> on_iteration;
   std::function<void(const std::string&)> on_note;
+  /// Asked often, on every rank and from any thread. Once it is true on one, all throw `Stopped`.
+  std::function<bool()> should_stop;
 };
 
 }  // namespace orthant

@@ -47,6 +47,20 @@ enum class Termination {
   stalled,  ///< Rounding stopped all progress short of the tolerance.
 };
 
+/// One of the runs that `Options::restarts` asks for. Its sources are matched to the model's.
+struct Restart {
+  /// channels x sources; a column is NaN if the run has no source for it.
+  Table mixing;
+  /// In degrees: the most that each column has turned towards another of the model's.
+  std::vector<double> angles;
+  Termination termination = Termination::converged;
+  double objective = 0;
+  Index iterations = 0;
+};
+
+/// A source whose stability is below this counts as unstable.
+inline constexpr double least_stability = 0.8;
+
 struct Summary {
   Termination termination = Termination::converged;
   Index samples = 0;          ///< In the input.
@@ -69,6 +83,9 @@ struct Summary {
   std::map<std::string, std::vector<double>> selection;
   /// One entry per iteration of `objective`, `passes`, `seconds` and, given the truth, the errors.
   std::map<std::string, std::vector<double>> history;
+  std::vector<Restart> restarts;
+  /// Per source, 1 - (its mean angle over the restarts) / 45 degrees, and at least 0.
+  std::vector<double> stability;
 };
 
 /// Running out of iterations is not an error: read `summary.termination`.

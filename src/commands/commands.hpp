@@ -25,8 +25,56 @@ struct FitJob {
   std::optional<std::string> noise_covariance;
   bool write_sources = true;
   bool write_variances = false;
+  /// By default the output's name and ".ckpt".
+  std::optional<std::string> checkpoint;
+  std::optional<double> checkpoint_interval;
+  std::optional<double> time_limit;
 };
-Result fit(const parallel::Communicator& comm, FitJob job);
+
+/// On one `parallel::Activity`, in this run.
+struct TimeSpent {
+  std::string activity;
+  double seconds = 0;  ///< Of this rank.
+  /// By what share the slowest rank exceeds the mean.
+  double imbalance = 0;
+};
+
+struct FitOutcome {
+  Result result;
+  int threads = 1;
+  std::vector<TimeSpent> times;
+  Index collectives = 0;
+};
+/// Throws `Stopped` once the checkpoint is written.
+FitOutcome fit(const parallel::Communicator& comm, FitJob job);
+
+/// What a fit would need, from the input's shape alone.
+struct Plan {
+  /// Sizes are bytes per rank.
+  struct Layout {
+    Index ranks = 0;
+    Index samples = 0;
+    double memory_to_hold = 0;
+    double memory_to_stream = 0;
+    double scratch_to_stream = 0;
+    /// Under `memory_bytes`.
+    bool holds = false;
+    bool runs = false;
+  };
+
+  std::string input;
+  Index samples = 0;
+  Index channels = 0;
+  Index block_samples = 0;
+  Index blocks = 0;
+  int threads = 1;
+  double memory_bytes = 0;
+  /// At most, unless the number of sources is given.
+  double output_bytes = 0;
+  /// For these ranks, and for more.
+  std::vector<Layout> layouts;
+};
+Plan plan(const parallel::Communicator& comm, FitJob job);
 
 struct ApplyJob {
   std::string result_file;
@@ -38,6 +86,23 @@ struct ApplyJob {
 };
 /// Returns the mean log-likelihood, for a noisy model.
 std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job);
+
+struct RebuildJob {
+  std::string result_file;
+  io::InputSpec input;
+  io::Destination output;
+  /// Only its resources count.
+  Options options;
+  /// By default the input's.
+  std::optional<Precision> precision;
+  io::Ranges sources;
+  /// Whether the model of those sources is wanted, or the data without them.
+  bool keeps = false;
+};
+void rebuild(const parallel::Communicator& comm, const RebuildJob& job);
+
+void report(const parallel::Communicator& comm, const std::string& result_file,
+            const io::Destination& output);
 
 struct SimulateJob {
   simulate::Recipe recipe;

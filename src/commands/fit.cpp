@@ -1,159 +1,67 @@
 #include "pipeline/fit.hpp"
 
-#include <fmt/format.h>
-
 #include <orthant/error.hpp>
 
-#include "commands/commands.hpp"
+#include "commands/files.hpp"
+#include "commands/resumption.hpp"
 #include "io/labels.hpp"
 #include "io/result_file.hpp"
-#include "linalg/dense.hpp"
-#include "pipeline/model.hpp"
 
 namespace orthant::commands {
 namespace {
 
-io::Input open_input(const parallel::Communicator& comm, const io::InputSpec& spec) {
-  return comm.all_or_none([&] { return io::Input(spec, comm.rank(), comm.size()); });
-}
-
-/// Records how the input was read, for `apply` to repeat.
-void describe_input(hid_t file, const io::Input& input, const io::InputSpec& spec) {
-  io::write_origin(file, input.names());
-  io::write_attribute(file, "join", std::string(spec.joins_channels ? "channels" : "samples"));
-  if (spec.channel_axes)
-    io::write_attribute(file, "channel_axis", io::format_axes(*spec.channel_axes));
-  for (const auto& [name, masks] :
-       {std::pair("masks", &spec.masks), {"fit_masks", &spec.fit_masks}})
-    if (!masks->empty()) io::write_attribute(file, name, *masks);
-}
-
-io::InputSpec repeat_preparation(const parallel::Communicator& comm, const std::string& result_file,
-                                 io::InputSpec spec) {
-  const auto [join, axes] = comm.on_root([&] {
-    const io::Handle file = io::open_for_reading(result_file);
-    return std::pair(io::read_text(file, "join"), io::read_text(file, "channel_axis"));
-  });
-  spec.joins_channels = spec.joins_channels || join == "channels";
-  if (!spec.channel_axes && axes) spec.channel_axes = io::parse_axes(*axes);
-  return spec;
-}
-
-/// Reads FILE:/dataset, or the file's `usual` dataset.
-Table read_small(const parallel::Communicator& comm, const std::string& text,
-                 const std::string& usual) {
-  return comm.on_root([&] {
-    const io::Location location = io::Location::parse(text);
-    return io::read_table(io::open_for_reading(location.file), location.dataset.value_or(usual));
-  });
-}
-
-/// /sources, and /source_variance if wanted.
-class SourceArrays {
- public:
-  SourceArrays(const io::Input& input, kernels::Readout& readout, bool with_variances,
-               Precision precision)
-      : width_(kernels::output_count(readout)),
-        arrays_(input.arrays("/sources", width_, precision)) {
-    if (!with_variances) return;
-    std::get<kernels::PosteriorMoments>(readout).with_variances = true;
-    for (const auto& array : input.arrays("/source_variance", width_, precision))
-      arrays_.push_back(array);
+std::vector<TimeSpent> gather_times(const parallel::Communicator& comm) {
+  std::vector<TimeSpent> times;
+  for (const std::string name : parallel::activity_names)
+    times.push_back({name, comm.seconds_on(static_cast<parallel::Activity>(times.size()))});
+  for (TimeSpent& time : times) {
+    const std::vector<Index> microseconds =
+        comm.all_gather(static_cast<Index>(time.seconds * 1e6) + 1);
+    const auto longest =
+        static_cast<double>(*std::max_element(microseconds.begin(), microseconds.end()));
+    time.imbalance =
+        longest * comm.size() / static_cast<double>(samples::boundaries(microseconds).back()) - 1;
   }
-
-  const std::vector<io::SampleArray>& arrays() const { return arrays_; }
-
-  /// Deals a row's equal parts out to the arrays.
-  samples::Sink sink(const std::vector<samples::Sink>& sinks) const {
-    return [this, &sinks](Index first, const kernels::Rows& rows) {
-      const Index parts = rows.channels / width_;
-      const Index bytes = rows.sample_bytes() / parts;
-      std::vector<std::byte> copy(parts > 1 ? rows.samples * bytes : 0);
-      for (Index i = 0; i < parts; ++i) {
-        for (Index t = 0; t < rows.samples && parts > 1; ++t)
-          std::copy_n(static_cast<const std::byte*>(rows.slice(t, 1).data) + i * bytes, bytes,
-                      &copy[t * bytes]);
-        for (const samples::Sink& sink :
-             std::span(sinks).subspan(i * sinks.size() / parts, sinks.size() / parts))
-          sink(first, {parts > 1 ? copy.data() : rows.data, rows.precision, width_, rows.samples});
-      }
-    };
-  }
-
- private:
-  Index width_;
-  std::vector<io::SampleArray> arrays_;
-};
+  return times;
+}
 
 }  // namespace
 
-Result fit(const parallel::Communicator& comm, FitJob job) {
+FitOutcome fit(const parallel::Communicator& comm, FitJob job) {
+  const parallel::Stopwatch stopwatch;
+  const std::vector<std::string> inputs = complete_options(comm, job);
   Options& options = job.options;
-  if (job.write_variances && (options.method != Method::noisy || !job.write_sources))
-    throw InputError(
-        "--posterior-variance: needs --method noisy, and the sources written; drop it");
-  if (job.init_file) options.initial_mixing = read_small(comm, *job.init_file, "/mixing");
-  if (job.fixed_columns) options.fixed_columns = read_small(comm, *job.fixed_columns, "/mixing");
-  if (job.noise_covariance)
-    options.noise_covariance = read_small(comm, *job.noise_covariance, "/noise_covariance");
-  pipeline::check_options(options);
-  const samples::Team team = pipeline::make_team(comm, options);
+  samples::Team team = pipeline::make_team(comm, options);
+  team.should_stop = nullptr;  // until there is somewhere to save
   io::Input source = open_input(comm, job.input);
-  std::vector<std::string> inputs = job.input.files();
-  for (const auto& other : {job.truth_file, job.init_file, job.fixed_columns, job.noise_covariance})
-    if (other) inputs.push_back(io::Location::parse(*other).file);
-  const io::OutputFile output(comm, job.output, inputs);
+  const io::OutputFile output(team, job.output, inputs);
   if (job.truth_file) options.true_mixing = unit_variance_mixing(team, *job.truth_file);
+  pipeline::check_against_shape(source, options);
+  Resumption resumption(comm, job, source, inputs, stopwatch);
+  team.should_stop = [&] {
+    return resumption.is_out_of_time() || (options.should_stop && options.should_stop());
+  };
 
-  source.stage(team);
-  pipeline::Fit fit = pipeline::fit(team, source, options);
-
-  const SourceArrays sources(source, fit.readout, job.write_variances, options.precision);
-  output.write(
-      job.write_sources ? sources.arrays() : std::vector<io::SampleArray>(),
-      [&](hid_t file) {
-        describe_input(file, source, job.input);
-        io::write_result(file, fit.result, options);
-        io::copy_labels(source.parts().front(), file);
-      },
-      [&](const auto& sinks) {
-        samples::emit(team.threads, fit.store, fit.readout, sources.sink(sinks));
-      });
-  return fit.result;
-}
-
-std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job) {
-  const linalg::SerialBlas serial_blas;
-  const samples::Team team = pipeline::make_team(comm, job.options);
-  const Model model = comm.on_root([&] { return io::read_model(job.result_file); });
-  if (job.write_variances && !model.noisy)
-    throw InputError(fmt::format("--posterior-variance: {} is not from --method noisy; drop it",
-                                 job.result_file));
-  io::Input source = open_input(comm, repeat_preparation(comm, job.result_file, job.input));
-  std::vector<std::string> inputs = job.input.files();
-  inputs.push_back(job.result_file);
-  const io::OutputFile output(comm, job.output, inputs);
-  source.stage(team);
-  pipeline::Applied applied = pipeline::apply_model(team, model, source, job.options.precision);
-  pipeline::Application& application = applied.application;
-  const std::optional<double>& log_likelihood = applied.log_likelihood;
-
-  const SourceArrays sources(source, application.readout, job.write_variances,
-                             job.options.precision);
-  output.write(
-      sources.arrays(),
-      [&](hid_t file) {
-        describe_input(file, source, job.input);
-        io::write_attribute(file, "result", job.result_file);
-        if (log_likelihood) io::write_attribute(file, "log_likelihood", *log_likelihood);
-        io::copy_labels(source.parts().front(), file);
-      },
-      [&](const auto& sinks) {
-        samples::emit(team.threads, applied.with_gaps ? *applied.with_gaps : source,
-                      application.reduction, job.options.precision, application.readout,
-                      sources.sink(sinks));
-      });
-  return log_likelihood;
+  FitOutcome outcome{.threads = team.threads};
+  resumption.protect([&] {
+    source.stage(team);
+    pipeline::Fit fit = pipeline::fit(team, source, options, resumption.checkpointer());
+    const SourceArrays sources(source, fit.readout, job.write_variances, options.precision);
+    output.write(
+        job.write_sources ? sources.arrays() : std::vector<io::SampleArray>(),
+        [&](hid_t file) {
+          describe_input(file, source, job.input);
+          io::write_result(file, fit.result, options);
+          io::copy_labels(source.parts().front(), file);
+        },
+        [&](const auto& sinks) {
+          samples::emit(team.threads, fit.store, fit.readout, sources.sink(sinks));
+        });
+    outcome.result = std::move(fit.result);
+  });
+  outcome.times = gather_times(comm);
+  outcome.collectives = comm.collectives();
+  return outcome;
 }
 
 }  // namespace orthant::commands

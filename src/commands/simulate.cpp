@@ -30,7 +30,7 @@ void simulate(const parallel::Communicator& comm, const SimulateJob& job) {
   const linalg::SerialBlas serial_blas;
   const samples::Team team = pipeline::make_team(comm, {.threads = job.threads});
   const simulate::Recipe& recipe = job.recipe;
-  const io::OutputFile output(comm, job.output, {});
+  const io::OutputFile output(team, job.output, {});
   const simulate::Mixture mixture = comm.all_or_none([&] { return simulate::Mixture(recipe); });
   const io::Shape& shape = mixture.sample_shape();
   const Index widest = std::max(recipe.channels, recipe.sources);

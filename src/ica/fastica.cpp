@@ -39,6 +39,7 @@ class FixedPoint {
   }
 
   double contrast() const { return contrast_; }
+  friend void fields(auto& archive, FixedPoint& point) { archive(point.rotation_); }
   /// Of the coordinates that were given.
   Matrix rotation() const { return orthonormal((rotation_ * correction_).rowwise().normalized()); }
 
@@ -76,23 +77,30 @@ optimize::Outcome fastica(const samples::Population& population, Matrix& rotatio
                           optimize::Monitor& monitor) {
   FixedPoint iteration(population, Matrix::Identity(rotation.rows(), rotation.rows()), rotation);
   monitor.begin_stage("FastICA, " + population.samples.description());
-  Termination termination = Termination::iteration_limit;
   double least_turn = std::numeric_limits<double>::infinity();
   // The full step can circle a fixed point for ever, so shorten it when it stops gaining.
   double stride = 1;
-  for (int idle = 0, tiny = 0; termination == Termination::iteration_limit;) {
+  int idle = 0;
+  int tiny = 0;
+  const auto iterate = [&]() -> std::optional<optimize::Outcome> {
     const bool may_go_on = monitor.start_iteration();
     const double turn = iteration.step(stride);
-    monitor.record({-iteration.contrast(), turn, tolerance, [&] { return iteration.rotation(); }});
+    const double objective = -iteration.contrast();
+    monitor.record({objective, turn, tolerance, [&] { return iteration.rotation(); }});
     idle = turn < least_turn ? 0 : idle + 1;
     least_turn = std::min(least_turn, turn);
     if (idle >= 30) stride = 0.5;
-    if (turn < 30 * population.samples.epsilon() && ++tiny > 10) termination = Termination::stalled;
-    if (turn <= tolerance) termination = Termination::converged;
-    if (!may_go_on) break;
-  }
+    if (turn <= tolerance) return {{Termination::converged, objective}};
+    if (turn < 30 * population.samples.epsilon() && ++tiny > 10)
+      return {{Termination::stalled, objective}};
+    if (!may_go_on) return {{Termination::iteration_limit, objective}};
+    return std::nullopt;
+  };
+  const optimize::Outcome outcome = monitor.run(
+      {[&](parallel::Archive& archive) { archive(iteration, least_turn, stride, idle, tiny); },
+       [&] { return iteration.rotation(); }, iterate});
   rotation = iteration.rotation();
-  return {termination, -iteration.contrast()};
+  return outcome;
 }
 
 }  // namespace orthant::ica

@@ -23,6 +23,10 @@ class InfomaxProblem : public optimize::Problem {
   Vector precondition(const Vector& gradient) const override;
   double boldness(const Vector& step) const override;
   Matrix unmixing() const override { return current_.unmixing; }
+  void state(parallel::Archive& archive) override {
+    archive(signs_, changes_, current_.unmixing, current_.cross, current_.covariance,
+            current_.slopes, current_.log_cosh);
+  }
 
   /// Takes up to `count` nearly Gaussian outputs for sub-Gaussian, whatever they lean to, and tells
   /// whether there were any.

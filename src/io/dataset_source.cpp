@@ -6,46 +6,13 @@
 #include <cstring>
 #include <orthant/error.hpp>
 
+#include "io/axis_order.hpp"
 #include "io/formats.hpp"
-#include "kernels/layout.hpp"
 
 namespace orthant::io {
 namespace {
 
 constexpr Index largest_cache_bytes = 48 << 20;
-
-bool is_among(const std::vector<Index>& axes, Index axis) {
-  return std::binary_search(axes.begin(), axes.end(), axis);
-}
-
-/// Where each combination of some axes' indices lies in a box, row by row.
-std::vector<Index> offsets_along(const Shape& extent, const std::vector<Index>& axes, bool among) {
-  std::vector<Index> offsets{0};
-  for (Index axis = 0; axis < std::ssize(extent); ++axis) {
-    if (is_among(axes, axis) != among) continue;
-    const Index stride = element_count(std::span(extent).subspan(axis + 1));
-    std::vector<Index> finer;
-    for (const Index offset : offsets)
-      for (Index i = 0; i < extent[axis]; ++i) finer.push_back(offset + i * stride);
-    offsets = std::move(finer);
-  }
-  return offsets;
-}
-
-/// Rearranges a box, whose channel axes are not all last, sample by sample.
-template <class T>
-void channels_last(const T* from, const Shape& extent, const std::vector<Index>& axes,
-                   Index channels, T* to) {
-  if (axes.back() - axes.front() + 1 == std::ssize(axes)) {
-    const Index inner = element_count(std::span(extent).subspan(axes.back() + 1));
-    for (Index at = 0; at < element_count(extent); at += inner * channels)
-      kernels::layout<T>().transpose(from + at, inner, channels, inner, to + at, channels);
-    return;
-  }
-  const std::vector<Index> channel_offsets = offsets_along(extent, axes, true);
-  for (const Index sample : offsets_along(extent, axes, false))
-    for (const Index channel : channel_offsets) *to++ = from[sample + channel];
-}
 
 }  // namespace
 
@@ -129,12 +96,9 @@ kernels::Rows DatasetSource::decode(Index first, Index count, Bands bands,
       throw InputError(
           fmt::format("{}: the data is damaged or unreadable; copy the file again", name_));
     if (is_converted) decoder_.convert(stored, box.size(), converted);
-    if (is_rearranged) {
-      kernels::with_type(decoder_.precision, [&]<class T>(T) {
-        channels_last(reinterpret_cast<T*>(converted), box.extent, channel_axes_, channels,
-                      reinterpret_cast<T*>(next));
-      });
-    }
+    if (is_rearranged)
+      rearrange(Order::channels_last, converted, box.extent, channel_axes_, decoder_.precision,
+                next);
     next += box.size() * bytes;
   }
   const kernels::Rows result{rows, decoder_.precision, channels, count};

@@ -49,6 +49,28 @@ void write_array(hid_t location, const std::string& path, hid_t type, const Shap
     check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), "write " + path);
 }
 
+std::vector<std::string> read_strings(hid_t type, hid_t space,
+                                      const std::function<herr_t(void*)>& read) {
+  const auto count = H5Sget_simple_extent_npoints(space);
+  if (H5Tget_class(type) != H5T_STRING || count <= 0) return {};
+  std::vector<std::string> texts;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> pointers(count);
+    if (read(pointers.data()) < 0) return {};
+    for (char* pointer : pointers) {
+      texts.emplace_back(pointer != nullptr ? pointer : "");
+      H5free_memory(pointer);
+    }
+  } else {
+    const std::size_t width = H5Tget_size(type);
+    std::vector<char> characters(count * width);
+    if (read(characters.data()) < 0) return {};
+    for (std::size_t at = 0; at < characters.size(); at += width)
+      texts.emplace_back(&characters[at], strnlen(&characters[at], width));
+  }
+  return texts;
+}
+
 template <class Getter>
 std::string read_name(const Getter& get, hid_t object) {
   std::string name(std::max<ssize_t>(get(object, nullptr, 0), 0), '\0');
@@ -150,24 +172,16 @@ std::vector<std::string> read_texts(hid_t object, const std::string& attribute) 
   const Handle source = open_attribute(object, attribute);
   if (!source.valid()) return {};
   const Handle type(H5Aget_type(source));
-  const auto count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(source)));
-  if (H5Tget_class(type) != H5T_STRING || count <= 0) return {};
-  std::vector<std::string> texts;
-  if (H5Tis_variable_str(type) > 0) {
-    std::vector<char*> pointers(count);
-    if (H5Aread(source, type, pointers.data()) < 0) return {};
-    for (char* pointer : pointers) {
-      texts.emplace_back(pointer != nullptr ? pointer : "");
-      H5free_memory(pointer);
-    }
-  } else {
-    const std::size_t width = H5Tget_size(type);
-    std::vector<char> characters(count * width);
-    if (H5Aread(source, type, characters.data()) < 0) return {};
-    for (std::size_t at = 0; at < characters.size(); at += width)
-      texts.emplace_back(&characters[at], strnlen(&characters[at], width));
-  }
-  return texts;
+  return read_strings(type, Handle(H5Aget_space(source)),
+                      [&](void* to) { return H5Aread(source, type, to); });
+}
+
+std::vector<std::string> read_text_dataset(hid_t location, const std::string& path) {
+  const Handle source(H5Dopen2(location, path.c_str(), H5P_DEFAULT));
+  const Handle type(H5Dget_type(source));
+  return read_strings(type, Handle(H5Dget_space(source)), [&](void* to) {
+    return H5Dread(source, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
+  });
 }
 
 std::optional<std::string> read_text(hid_t object, const std::string& attribute) {
@@ -244,6 +258,11 @@ void write_dataset(hid_t location, const std::string& path, const Table& table) 
 
 void write_dataset(hid_t location, const std::string& path, std::span<const double> values) {
   write_array(location, path, H5T_NATIVE_DOUBLE, {std::ssize(values)}, values.data());
+}
+
+void write_dataset(hid_t location, const std::string& path, std::span<const double> values,
+                   const Shape& shape) {
+  write_array(location, path, H5T_NATIVE_DOUBLE, shape, values.data());
 }
 
 void write_dataset(hid_t location, const std::string& path, std::span<const std::uint8_t> values) {

@@ -73,11 +73,15 @@ void write_attribute(hid_t object, const std::string& name, std::int64_t number)
 
 /// Small datasets, whole. A vector reads as one column. Throws `InputError`.
 Table read_table(hid_t location, const std::string& path);
+/// Empty if it holds no text.
+std::vector<std::string> read_text_dataset(hid_t location, const std::string& path);
 /// Creates a dataset and the groups above it.
 Handle create_dataset(hid_t location, const std::string& path, hid_t type, const Shape& shape,
                       hid_t creation = H5P_DEFAULT);
 void write_dataset(hid_t location, const std::string& path, const Table& table);
 void write_dataset(hid_t location, const std::string& path, std::span<const double> values);
+void write_dataset(hid_t location, const std::string& path, std::span<const double> values,
+                   const Shape& shape);
 void write_dataset(hid_t location, const std::string& path, std::span<const std::uint8_t> values);
 
 void write_dataset(hid_t location, const std::string& path, const std::vector<std::string>& texts);

@@ -39,8 +39,8 @@ std::string format_axes(const std::vector<Index>& axes) {
   return axes.empty() ? "none" : fmt::format("{}", fmt::join(axes, ","));
 }
 
-std::vector<std::pair<Index, Index>> parse_ranges(const std::string& text) {
-  std::vector<std::pair<Index, Index>> ranges;
+Ranges parse_ranges(const std::string& option, const std::string& text) {
+  Ranges ranges;
   std::istringstream stream(text + ",");
   for (char mark = 0; stream.peek() != EOF;) {
     auto& [low, high] = ranges.emplace_back();
@@ -49,7 +49,7 @@ std::vector<std::pair<Index, Index>> parse_ranges(const std::string& text) {
     if (mark == '-') stream >> high >> mark;
     if (!stream || mark != ',' || low < 0 || high < low)
       throw InputError(
-          fmt::format("--channels {}: give rising ranges from 0, such as 0-99,120-425", text));
+          fmt::format("{} {}: give numbers or rising ranges from 0, such as 0,2-5", option, text));
   }
   return ranges;
 }
@@ -218,6 +218,17 @@ std::vector<SampleArray> Input::arrays(const std::string& path, Index width,
   for (std::size_t i = 0; i < parts_.size(); ++i)
     all.push_back({fmt::format("{}_{}", path, i), parts_[i].sample_shape(), width, precision,
                    first_samples_[i]});
+  return all;
+}
+
+std::vector<SampleArray> Input::arrays_like_input(const std::string& path,
+                                                  Precision precision) const {
+  std::vector<SampleArray> all = arrays(path, channels_, precision);
+  for (std::size_t i = 0; i < all.size() && parts_[0].channels() == channels_; ++i) {
+    all[i].row_axes = parts_[i].channel_axes();
+    for (const Index axis : all[i].row_axes)
+      all[i].row_shape.push_back(shape_of(parts_[i].dataset())[axis]);
+  }
   return all;
 }
 

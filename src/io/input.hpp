@@ -9,14 +9,17 @@
 
 namespace orthant::io {
 
+/// Each includes both ends.
+using Ranges = std::vector<std::pair<Index, Index>>;
+
 /// What the user says of the input.
 struct InputSpec {
   /// Each FILE or FILE:/dataset.
   std::vector<std::string> locations;
   ChannelAxes channel_axes;
   bool joins_channels = false;
-  /// Inclusive ranges; empty for all channels.
-  std::vector<std::pair<Index, Index>> channels;
+  /// Empty for all.
+  Ranges channels;
   /// One for all inputs, or one for each.
   std::vector<std::string> masks;
   std::vector<std::string> fit_masks;
@@ -28,8 +31,8 @@ struct InputSpec {
 /// `0`, `2,3` or `none`, as `--channel-axis` spells them. Throws `InputError`.
 std::vector<Index> parse_axes(const std::string& text);
 std::string format_axes(const std::vector<Index>& axes);
-/// `0-99,120`.
-std::vector<std::pair<Index, Index>> parse_ranges(const std::string& text);
+/// `0-99,120`, for this option.
+Ranges parse_ranges(const std::string& option, const std::string& text);
 
 /// One or more datasets as one source, with their masks.
 class Input : public samples::Source {
@@ -52,6 +55,10 @@ class Input : public samples::Source {
   std::vector<std::string> names() const;
   /// The arrays that hold a row per sample: one, or one for each input if their shapes differ.
   std::vector<SampleArray> arrays(const std::string& path, Index width, Precision precision) const;
+  /// The same for all the channels, with the inputs' own order of axes.
+  std::vector<SampleArray> arrays_like_input(const std::string& path, Precision precision) const;
+  /// The narrowest that holds the values exactly.
+  Precision precision() const { return precision_; }
 
  private:
   struct Mask {

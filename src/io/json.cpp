@@ -21,6 +21,9 @@ Json to_json(const Options& options) {
   add("max-iterations", options.max_iterations);
   add("tolerance", options.tolerance);
   add("variance-share", options.variance_share);
+  if (options.restarts > 0) json["restarts"] = options.restarts;
+  if (options.eigensolver != Eigensolver::automatic)
+    json["eigensolver"] = to_name(options.eigensolver);
   if (options.photon_weights) json["photon-weights"] = true;
   if (options.refinement) json["refine"] = to_name(*options.refinement);
   if (!options.priors.empty()) json["prior"] = options.priors;

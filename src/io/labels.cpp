@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/axis_order.hpp"
+
 namespace orthant::io {
 namespace {
 
@@ -37,17 +39,25 @@ Handle copy_dataset(hid_t dataset, hid_t file) {
   return copy;
 }
 
-void copy_scales(const DatasetSource& input, hid_t file) {
-  const std::vector<Index>& channel_axes = input.channel_axes();
-  for (Index axis = 0, sample_axis = 0; axis < std::ssize(shape_of(input.dataset())); ++axis) {
+/// Calls `body(axis, copy)` with a copy of each of the input's dimension scales.
+void copy_scales(const DatasetSource& input, hid_t file,
+                 const std::function<void(Index, hid_t)>& body) {
+  for (Index axis = 0; axis < std::ssize(shape_of(input.dataset())); ++axis) {
     const Handle scale = axis_scale(input.dataset(), axis);
-    const Handle copy = scale.valid() ? copy_dataset(scale, file) : Handle();
-    const bool is_channels = std::binary_search(channel_axes.begin(), channel_axes.end(), axis);
-    const Handle target(H5Dopen2(file, is_channels ? "mixing" : "sources", H5P_DEFAULT));
-    const Index target_axis = is_channels ? 0 : sample_axis++;
-    if (copy.valid() && target.valid() && shape_of(copy) == Shape{shape_of(target)[target_axis]})
-      H5DSattach_scale(target, copy, target_axis);
+    if (const Handle copy = scale.valid() ? copy_dataset(scale, file) : Handle(); copy.valid())
+      body(axis, copy);
   }
+}
+
+void attach_scale(hid_t scale, hid_t file, const char* path, Index axis) {
+  const Handle target(H5Dopen2(file, path, H5P_DEFAULT));
+  if (target.valid() && shape_of(scale) == Shape{shape_of(target)[axis]})
+    H5DSattach_scale(target, scale, axis);
+}
+
+void copy_own_attributes(const DatasetSource& input, hid_t file) {
+  const Handle group(H5Gcreate2(file, "input", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  copy_plain_attributes(input.dataset(), check(group, "create /input"));
 }
 
 void copy_neighbours(const DatasetSource& input, hid_t file) {
@@ -70,9 +80,17 @@ void copy_neighbours(const DatasetSource& input, hid_t file) {
 }  // namespace
 
 void copy_labels(const DatasetSource& input, hid_t file) {
-  const Handle group(H5Gcreate2(file, "input", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-  copy_plain_attributes(input.dataset(), check(group, "create /input"));
-  copy_scales(input, file);
+  copy_own_attributes(input, file);
+  const std::vector<Index>& channel_axes = input.channel_axes();
+  copy_scales(input, file, [&](Index axis, hid_t scale) {
+    const Index before =
+        std::lower_bound(channel_axes.begin(), channel_axes.end(), axis) - channel_axes.begin();
+    if (is_among(channel_axes, axis)) {
+      attach_scale(scale, file, "mixing", 0);
+    } else {
+      attach_scale(scale, file, "sources", axis - before);
+    }
+  });
   copy_neighbours(input, file);
 
   std::vector<std::string> names = axis_names(input.dataset());
@@ -81,6 +99,28 @@ void copy_labels(const DatasetSource& input, hid_t file) {
   const Handle sources(H5Dopen2(file, "sources", H5P_DEFAULT));
   if (sources.valid() && std::count(names.begin(), names.end(), "") == 0)
     write_attribute(sources, "axes", fmt::format("{},source", fmt::join(names, ",")));
+}
+
+void copy_labels_to_rebuilt(const DatasetSource& input, const std::vector<SampleArray>& arrays,
+                            hid_t file) {
+  copy_own_attributes(input, file);
+  const bool has_same_axes = !arrays[0].row_axes.empty();
+  copy_scales(input, file, [&](Index axis, hid_t scale) {
+    if (has_same_axes) attach_scale(scale, file, "x", axis);
+  });
+  copy_neighbours(input, file);
+
+  // So that the file reads as the input did, without --channel-axis.
+  const std::vector<std::string> own = axis_names(input.dataset());
+  const bool is_named = has_same_axes && std::count(own.begin(), own.end(), "") == 0;
+  for (const SampleArray& array : arrays) {
+    std::vector<std::string> names(array.shape().size(), "sample");
+    for (const Index axis : array.row_axes) names[axis] = "channel";
+    if (array.row_axes.empty()) names.back() = "channel";
+    write_attribute(
+        Handle(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT)), "axes",
+        fmt::format("{}", fmt::join(is_named && own.size() == names.size() ? own : names, ",")));
+  }
 }
 
 }  // namespace orthant::io

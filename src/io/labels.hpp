@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/dataset_source.hpp"
+#include "io/output_file.hpp"
 
 namespace orthant::io {
 
@@ -8,5 +9,8 @@ namespace orthant::io {
 /// long as an axis, such as channel names and wavelengths. They keep their names, unless those are
 /// taken. The input's own attributes go to /input, and /sources gets the sample axes' names.
 void copy_labels(const DatasetSource& input, hid_t file);
+/// The same for arrays that have the input's shape.
+void copy_labels_to_rebuilt(const DatasetSource& input, const std::vector<SampleArray>& arrays,
+                            hid_t file);
 
 }  // namespace orthant::io

@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <orthant/error.hpp>
 #include <random>
 #include <system_error>
 
-#include "io/boxes.hpp"
+#include "io/axis_order.hpp"
 
 namespace orthant::io {
 namespace {
@@ -28,33 +29,76 @@ void reserve_space(const std::string& path) {
                             std::generic_category().message(cause)));
 }
 
-samples::Sink sink_into(hid_t dataset, const SampleArray& array) {
-  return [dataset, &array](Index first, const kernels::Rows& rows) {
+samples::Sink sink_into(const samples::Team& team, hid_t dataset, const SampleArray& array) {
+  return [&team, dataset, &array](Index first, const kernels::Rows& rows) {
+    team.stop_if_asked();
+    kernels::Buffer rearranged;
     const Index begin = std::max(first, array.first_sample);
     const Index end =
         std::min(first + rows.samples, array.first_sample + element_count(array.sample_shape));
     Index done = begin - first;
     for (const Box& samples :
          boxes_of_range(array.sample_shape, begin - array.first_sample, end - begin)) {
-      const Box box = samples.with_axis(std::ssize(array.sample_shape), array.width);
+      const Box box = array.box_of(samples);
+      const void* values = rows.slice(done, 0).data;
+      if (!array.row_axes.empty() && array.row_axes[0] < std::ssize(array.sample_shape)) {
+        rearrange(Order::as_stored, values, box.extent, array.row_axes, rows.precision,
+                  rearranged.reserve(samples.size() * rows.sample_bytes()));
+        values = rearranged.data();
+      }
       const auto lock = lock_hdf5();
       check(H5Dwrite(dataset, native_type(rows.precision), make_space(box.extent),
-                     box.select_in(dataset), H5P_DEFAULT, rows.slice(done, 0).data),
+                     box.select_in(dataset), H5P_DEFAULT, values),
             "write " + array.path);
       done += samples.size();
     }
   };
 }
 
+/// How the temporary names for one output begin.
+std::string staging_prefix(const fs::path& path) {
+  return fmt::format("orthant-{:016x}-", fs::hash_value(path.filename()));
+}
+
+/// Removes what killed jobs have left of the same output.
+void remove_leftovers(const fs::path& path) {
+  std::error_code ignored;
+  for (const auto& entry :
+       fs::directory_iterator(path.has_parent_path() ? path.parent_path() : ".", ignored))
+    if (entry.path().filename().string().starts_with(staging_prefix(path)))
+      fs::remove(entry, ignored);
+}
+
 }  // namespace
 
-OutputFile::OutputFile(const parallel::Communicator& comm, Destination destination,
+Box SampleArray::box_of(Box samples) const {
+  if (row_axes.empty()) return samples.with_axis(std::ssize(sample_shape), width);
+  for (std::size_t i = 0; i < row_axes.size(); ++i)
+    samples = samples.with_axis(row_axes[i], row_shape[i]);
+  return samples;
+}
+
+void write_bytes(const std::string& path, std::string_view bytes) {
+  std::FILE* const file = std::fopen(path.c_str(), "wbe");
+  bool is_written = file != nullptr &&
+                    std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
+                    std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+  const int cause = errno;
+  is_written = file != nullptr && std::fclose(file) == 0 && is_written;
+  if (!is_written) throw Error("cannot write it: " + std::generic_category().message(cause));
+}
+
+OutputFile::OutputFile(const samples::Team& team, Destination destination,
                        std::vector<std::string> inputs)
-    : comm_(comm), destination_(std::move(destination)), inputs_(std::move(inputs)) {
-  staging_path_ = comm.on_root([&] {
+    : team_(team),
+      comm_(team.comm),
+      destination_(std::move(destination)),
+      inputs_(std::move(inputs)) {
+  staging_path_ = comm_.on_root([&] {
     require_replaceable();
-    std::string path = fs::path(destination_.path).parent_path() /
-                       fmt::format("orthant-{:08x}.partial", std::random_device()());
+    std::string path =
+        fs::path(destination_.path).parent_path() /
+        fmt::format("{}{:08x}.partial", staging_prefix(destination_.path), std::random_device()());
     const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
       throw InputError(fmt::format("{}: cannot be written ({}); choose another folder with -o",
@@ -90,11 +134,8 @@ void OutputFile::create(const std::vector<SampleArray>& arrays,
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-  for (const SampleArray& array : arrays) {
-    Shape shape = array.sample_shape;
-    shape.push_back(array.width);
-    create_dataset(file, array.path, native_type(array.precision), shape, creation);
-  }
+  for (const SampleArray& array : arrays)
+    create_dataset(file, array.path, native_type(array.precision), array.shape(), creation);
   describe(file);
   check(H5Fclose(file.release()), "write it");
   reserve_space(staging_path_);
@@ -117,7 +158,7 @@ void OutputFile::fill_arrays(
     std::vector<samples::Sink> sinks;
     for (const SampleArray& array : arrays) {
       datasets.emplace_back(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT));
-      sinks.push_back(sink_into(check(datasets.back(), "open " + array.path), array));
+      sinks.push_back(sink_into(team_, check(datasets.back(), "open " + array.path), array));
     }
     fill(sinks);
   });
@@ -128,9 +169,21 @@ void OutputFile::fill_arrays(
 void OutputFile::write(const std::vector<SampleArray>& arrays,
                        const std::function<void(hid_t)>& describe,
                        const std::function<void(const std::vector<samples::Sink>&)>& fill) const {
-  try {
+  stage_and_publish([&] {
     comm_.on_root([&] { create(arrays, describe); });
     if (!arrays.empty()) fill_arrays(arrays, fill);
+  });
+}
+
+void OutputFile::write(std::string_view bytes) const {
+  stage_and_publish([&] { comm_.on_root([&] { write_bytes(staging_path_, bytes); }); });
+}
+
+void OutputFile::stage_and_publish(const std::function<void()>& stage) const {
+  const auto timing = comm_.spend(parallel::Activity::write);
+  try {
+    comm_.on_root([&] { remove_leftovers(destination_.path); });
+    stage();
     comm_.on_root([&] {
       require_replaceable();
       fs::rename(staging_path_, destination_.path);
@@ -138,7 +191,9 @@ void OutputFile::write(const std::vector<SampleArray>& arrays,
   } catch (const Error& error) {
     std::error_code ignored;
     if (comm_.is_root()) fs::remove(staging_path_, ignored);
-    if (dynamic_cast<const InputError*>(&error) != nullptr) throw;
+    if (dynamic_cast<const InputError*>(&error) != nullptr ||
+        dynamic_cast<const Stopped*>(&error) != nullptr)
+      throw;
     throw Error(fmt::format("{}: {}; nothing was written. Free some space, or choose another -o",
                             destination_.path, error.what()));
   }

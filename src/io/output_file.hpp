@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5.hpp"
-#include "parallel/communicator.hpp"
+#include "io/boxes.hpp"
 #include "samples/output.hpp"
 
 namespace orthant::io {
@@ -23,28 +22,42 @@ struct SampleArray {
   Precision precision = Precision::float32;
   /// Its sink takes the samples from here on that it has room for, and passes over the others.
   Index first_sample = 0;
+  /// Where a row's values lie, if not along one last axis: the axes, ascending, and their lengths.
+  std::vector<Index> row_axes;
+  Shape row_shape;
+
+  /// The part that holds some of the samples.
+  Box box_of(Box samples) const;
+  Shape shape() const { return box_of({sample_shape, sample_shape}).extent; }
 };
 
-/// An HDF5 file that appears whole or not at all.
+/// Writes a file through to the disk. Throws `Error`. Local.
+void write_bytes(const std::string& path, std::string_view bytes);
+
+/// A file that appears whole or not at all.
 class OutputFile {
  public:
   /// Checks, before any work, that the file can be written and replaces none of `inputs`.
   /// Collective.
-  OutputFile(const parallel::Communicator& comm, Destination destination,
-             std::vector<std::string> inputs);
+  OutputFile(const samples::Team& team, Destination destination, std::vector<std::string> inputs);
 
-  /// The root creates `arrays` and calls `describe` for everything small. Then every rank calls
-  /// `fill`, which makes no collective call, with a sink for each array. Collective.
+  /// As HDF5: the root creates `arrays` and calls `describe` for everything small. Then every rank
+  /// calls `fill`, which makes no collective call, with a sink for each array. Collective.
   void write(const std::vector<SampleArray>& arrays, const std::function<void(hid_t)>& describe,
              const std::function<void(const std::vector<samples::Sink>&)>& fill) const;
 
+  /// The root's bytes. Collective.
+  void write(std::string_view bytes) const;
+
  private:
+  void stage_and_publish(const std::function<void()>& stage) const;
   void require_replaceable() const;
   void create(const std::vector<SampleArray>& arrays,
               const std::function<void(hid_t)>& describe) const;
   void fill_arrays(const std::vector<SampleArray>& arrays,
                    const std::function<void(const std::vector<samples::Sink>&)>& fill) const;
 
+  const samples::Team& team_;
   const parallel::Communicator& comm_;
   Destination destination_;
   std::vector<std::string> inputs_;

@@ -60,6 +60,29 @@ void write_noisy(hid_t file, const NoisyModel& noisy) {
   write_attribute(file, "e_step", to_name(noisy.e_step));
 }
 
+void write_restarts(hid_t file, const Summary& summary) {
+  const auto& [channels, k, ignored] = summary.restarts[0].mixing;
+  const Index runs = std::ssize(summary.restarts);
+  std::vector<double> mixing;
+  Table angles{runs, k, {}};
+  std::vector<double> objectives;
+  std::vector<double> iterations;
+  std::vector<std::uint8_t> converged;
+  for (const Restart& run : summary.restarts) {
+    mixing.insert(mixing.end(), run.mixing.values.begin(), run.mixing.values.end());
+    angles.values.insert(angles.values.end(), run.angles.begin(), run.angles.end());
+    objectives.push_back(run.objective);
+    iterations.push_back(static_cast<double>(run.iterations));
+    converged.push_back(run.termination == Termination::converged ? 1 : 0);
+  }
+  write_dataset(file, "/stability", summary.stability);
+  write_dataset(file, "/restarts/mixing", mixing, {runs, channels, k});
+  write_dataset(file, "/restarts/angles", angles);
+  write_dataset(file, "/restarts/objective", objectives);
+  write_dataset(file, "/restarts/iterations", iterations);
+  write_dataset(file, "/restarts/converged", converged);
+}
+
 NoisyModel read_noisy(hid_t file, const std::string& path, Index d, Index k) {
   const Index noise_columns = read_table(file, "/noise_covariance").columns == 1 ? 1 : d;
   const Table scales = read_part(file, path, "/priors/scales", k, 1);
@@ -108,6 +131,7 @@ void write_result(hid_t file, const Result& result, const Options& options) {
     write_dataset(file, "/history/" + name, values);
   for (const auto& [name, values] : summary.selection)
     write_dataset(file, "/selection/" + name, values);
+  if (!summary.restarts.empty()) write_restarts(file, summary);
 
   write_attribute(file, "method", to_name(options.method));
   write_attribute(file, "optimizer", to_name(options.optimizer));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <orthant/error.hpp>
 
+#include "io/axis_order.hpp"
 #include "io/dataset_source.hpp"
 #include "kernels/layout.hpp"
 
@@ -13,11 +14,12 @@ namespace orthant::io {
 void DatasetSource::stage(const samples::Team& team, const std::vector<Index>& owners) {
   if (chunk_.empty()) return;
   const parallel::Communicator& comm = team.comm;
+  const auto timing = comm.spend(parallel::Activity::read);
   // A slab is whole chunks: a group of bands, for a stretch of the leading sample axes.
   Index stretch = element_count(sample_shape_);
   Index period = stretch;
   for (Index axis = 0; axis < std::ssize(shape_); ++axis) {
-    if (std::binary_search(channel_axes_.begin(), channel_axes_.end(), axis)) continue;
+    if (is_among(channel_axes_, axis)) continue;
     period = stretch;
     stretch = stretch / shape_[axis] * std::min(chunk_[axis], shape_[axis]);
     if (chunk_[axis] > 1 && shape_[axis] > 1) break;
@@ -71,6 +73,7 @@ void DatasetSource::stage(const samples::Team& team, const std::vector<Index>& o
     }
     const std::vector<Index> offsets = samples::boundaries(from);
     comm.fail_together([&] {
+      team.stop_if_asked();
       received.reserve(offsets.back() * bytes);
       if (own.width > 0) decode(own.first, own.end - own.first, own.bands, decoded);
     });

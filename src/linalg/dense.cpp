@@ -25,12 +25,13 @@ namespace {
 /// Calls a LAPACK routine twice: to ask for the workspace, and to work.
 template <class Routine>
 void with_workspace(const Matrix& input, const Routine& routine) {
-  if (!input.allFinite()) throw Error("a matrix that must be decomposed holds a NaN or infinity");
+  if (!input.allFinite())
+    throw Breakdown("a matrix that must be decomposed holds a NaN or infinity");
   double wanted = 0;
   routine(&wanted, -1);
   std::vector<double> work(static_cast<std::size_t>(wanted) + 1);
   if (routine(work.data(), static_cast<int>(work.size())) != 0)
-    throw Error("a LAPACK decomposition did not converge");
+    throw Breakdown("a LAPACK decomposition did not converge");
 }
 
 }  // namespace

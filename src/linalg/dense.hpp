@@ -1,10 +1,18 @@
 #pragma once
 
+#include <orthant/error.hpp>
+
 #include "linalg/matrix.hpp"
 #include "parallel/random.hpp"
 
-/// Decompositions of matrices that one rank holds. They throw `Error` on a NaN.
+/// Decompositions of matrices that one rank holds.
 namespace orthant::linalg {
+
+/// A decomposition met a NaN, or did not converge.
+class Breakdown : public Error {
+ public:
+  using Error::Error;
+};
 
 /// matrix = vectors diag(values) vectors', largest value first.
 struct Eigensystem {

@@ -33,6 +33,10 @@ class Freedom {
   /// The Newton step within the allowed directions, given the unconstrained one.
   Matrix solve(const Solver& unconstrained, const Matrix& gradient) const;
 
+  friend void fields(auto& archive, Freedom& f) {
+    archive(f.known_directions_, f.at_zero_, f.held_);
+  }
+
  private:
   Matrix known_directions_;
   Eigen::ArrayXXd at_zero_;

@@ -22,6 +22,10 @@ struct Approximation {
   /// Lambda: each prior's Gaussian stand-in. Only shared EP's answer depends on it.
   Vector precisions;
   double tolerance = 1e-3;
+
+  friend void fields(auto& archive, Approximation& a) {
+    archive(a.kind, a.precisions, a.tolerance);
+  }
 };
 
 /// The posterior for stored samples z, where u = to_white z + bias. Samples with gaps have
@@ -51,6 +55,12 @@ struct Expectations {
   /// Per learned prior, the mean of its parameters' scores and of their outer product.
   std::vector<Vector> prior_scores;
   std::vector<Matrix> prior_information;
+
+  friend void fields(auto& archive, Expectations& e) {
+    archive(e.log_likelihood, e.magnitude, e.means, e.covariance, e.residual_by_mean, e.residuals,
+            e.spread, e.presence, e.squared_slopes, e.log_z, e.matching_precisions,
+            e.site_strengths, e.unconverged, e.prior_scores, e.prior_information);
+  }
 };
 
 /// @param second_moment <u u'> over the samples that `averages` were taken on.

@@ -17,6 +17,11 @@ class MixingFisher {
 
   Matrix solve(const Matrix& gradient) const;
 
+  friend void fields(auto& archive, MixingFisher& f) {
+    archive(f.mixing_, f.left_root_, f.right_root_, f.left_, f.right_, f.pairing_,
+            f.scale_correction_);
+  }
+
  private:
   Matrix mixing_;
   Matrix left_root_;

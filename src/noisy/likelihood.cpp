@@ -49,13 +49,17 @@ Matrix Observations::for_stored(const Matrix& matrix) const {
   return padded(matrix, matrix.rows(), samples.rows());
 }
 
+void Observations::measure() {
+  if (has_gaps()) return;
+  const samples::Moments moments = samples.moments();
+  const Vector centre = moments.mean + mean;
+  second_moment = moments.covariance + centre * centre.transpose();
+}
+
 Observations Observations::on(const samples::Samples& subset) const {
   Observations result = *this;
   result.samples = subset;
-  if (subset.count() == samples.count() || has_gaps()) return result;
-  const samples::Moments moments = subset.moments();
-  const Vector centre = moments.mean + mean;
-  result.second_moment = moments.covariance + centre * centre.transpose();
+  if (subset.count() != samples.count()) result.measure();
   return result;
 }
 
@@ -267,6 +271,12 @@ void Likelihood::confine(Vector& step) const {
 }
 
 Matrix Likelihood::unmixing() const { return linalg::pseudo_inverse(parameters().mixing); }
+
+void Likelihood::state(parallel::Archive& archive) {
+  archive(current_.parameters, current_.expected, current_.mixing_gradient, current_.noise_gradient,
+          current_.unseen_gradient, current_.freedom, retuning_shift_, fisher_, noise_solver_,
+          prior_solvers_);
+}
 
 Vector Likelihood::em_step() const {
   const auto& [mixing, noise, priors, approximation] = current_.parameters;

@@ -26,6 +26,8 @@ struct Observations {
   /// A matrix for u, as one for the stored rows.
   Matrix for_stored(const Matrix& matrix) const;
 
+  /// Takes `second_moment` from the samples, which costs a pass.
+  void measure();
   /// The same for a subset, which costs a pass over it.
   Observations on(const samples::Samples& subset) const;
   /// The same for at least `count` samples, and more until they vary in every direction about as
@@ -38,6 +40,10 @@ struct Parameters {
   Noise noise;
   std::vector<Prior> priors;
   Approximation approximation;
+
+  friend void fields(auto& archive, Parameters& p) {
+    archive(p.mixing, p.noise, p.priors, p.approximation);
+  }
 };
 
 /// Variational Bayes: column i of A has the prior N(0, I / alpha_i), and its rows share one
@@ -72,6 +78,7 @@ class Likelihood : public optimize::Problem {
     return std::abs(step.dot(gradient)) / 2;
   }
   Matrix unmixing() const override;
+  void state(parallel::Archive& archive) override;
 
   Parameters moved(const Vector& step) const;
   /// The M-step from the current point.

@@ -38,6 +38,11 @@ class Noise {
   /// The step that leads to a white covariance.
   Vector step_to(const Matrix& white) const;
 
+  friend void fields(auto& archive, Noise& n) {
+    archive(n.model_, n.floor_, n.least_, n.log_determinant_, n.covariance_, n.root_,
+            n.inverse_root_);
+  }
+
  private:
   NoiseModel model_ = NoiseModel::isotropic;
   double floor_ = 0;

@@ -56,17 +56,29 @@ Estimate expectation_maximization(const Observations& observations, const Parame
                                   const Unknowns& unknowns, bool overrelax, double tolerance,
                                   optimize::Monitor& monitor) {
   Likelihood problem(observations, start, unknowns);
-  optimize::Evaluation here = problem.try_step({});
-  for (double stretch = 1;;) {
+  std::optional<optimize::Evaluation> here;
+  double stretch = 1;
+  const auto iterate = [&]() -> std::optional<optimize::Outcome> {
+    if (!here) {
+      here = problem.try_step({});
+    } else {
+      const Vector step = problem.em_step();
+      optimize::Evaluation there = problem.try_step(stretch * step);
+      const bool failed = stretch > 1 && !(there.value <= here->value);
+      here = failed ? problem.try_step(step) : std::move(there);
+      stretch = overrelax && !failed ? 2 * stretch : 1;
+    }
     problem.accept();
-    if (const auto end = check_point(problem, here, tolerance, monitor))
-      return {problem.parameters(), problem.expectations(), {*end, here.value}};
-    const Vector step = problem.em_step();
-    optimize::Evaluation there = problem.try_step(stretch * step);
-    const bool failed = stretch > 1 && !(there.value <= here.value);
-    here = failed ? problem.try_step(step) : std::move(there);
-    stretch = overrelax && !failed ? 2 * stretch : 1;
-  }
+    const auto end = check_point(problem, *here, tolerance, monitor);
+    return end ? std::optional(optimize::Outcome{*end, here->value}) : std::nullopt;
+  };
+  const auto state = [&](parallel::Archive& archive) {
+    problem.state(archive);
+    archive(here, stretch);
+  };
+  const optimize::Outcome outcome =
+      monitor.run({state, [&] { return problem.unmixing(); }, iterate});
+  return {problem.parameters(), problem.expectations(), outcome};
 }
 
 Estimate easy_gradient(const Observations& observations, const Parameters& start,
@@ -91,20 +103,28 @@ Estimate variational_em(const Observations& observations, Parameters start,
   };
   const Index k = parameters.mixing.cols();
   Relevance relevance = update_relevance(Matrix::Identity(k, k), Vector::Zero(k));
-  while (true) {
+  Expectations expected;
+  const auto iterate = [&]() -> std::optional<optimize::Outcome> {
     Likelihood problem(observations, parameters, unknowns, relevance);
     const optimize::Evaluation here = problem.try_step({});
     problem.accept();
-    const Expectations& expected = problem.expectations();
+    expected = problem.expectations();
     if (const auto end = check_point(problem, here, tolerance, monitor)) {
       // The history holds the variational bound; the result gives the likelihood at A's mean.
       const double value = Likelihood(observations, parameters, unknowns).try_step({}).value;
-      return {parameters, expected, {*end, value}};
+      return {{*end, value}};
     }
     parameters = problem.moved(problem.em_step());
     relevance = update_relevance(expected.means + expected.covariance, relevance.alpha);
     prune(parameters, relevance, channels, monitor);
-  }
+    return std::nullopt;
+  };
+  const auto state = [&](parallel::Archive& archive) {
+    archive(parameters, expected, relevance.alpha, relevance.row_covariance);
+  };
+  const optimize::Outcome outcome =
+      monitor.run({state, [&] { return linalg::pseudo_inverse(parameters.mixing); }, iterate});
+  return {parameters, expected, outcome};
 }
 
 }  // namespace orthant::noisy

@@ -20,6 +20,9 @@ struct Negativity {
   double cost() const { return cross.trace() / 2; }
   /// Whether a pass nearby should visit the negative values one by one.
   bool is_sparse() const { return share.size() >= 8 && share.mean() < 0.015; }
+  friend void fields(auto& archive, Negativity& sums) {
+    archive(sums.cross, sums.share, sums.depth, sums.histograms, sums.outer);
+  }
 };
 
 /// The paper's cost over rotations W, with steps W <- exp(D) W for skew D.
@@ -33,6 +36,9 @@ class RotationProblem : public optimize::Problem {
   Vector precondition(const Vector& gradient) const override;
   double boldness(const Vector& step) const override;
   Matrix unmixing() const override { return current_.rotation * basis_.matrix; }
+  void state(parallel::Archive& archive) override {
+    archive(current_.rotation, current_.negativity);
+  }
   const Matrix& rotation() const { return current_.rotation; }
 
  private:

@@ -30,6 +30,9 @@ class EdgeLikelihood : public optimize::Problem {
   double boldness(const Vector& step) const override;
   double distance(const Vector& step, const Vector& gradient) const override;
   Matrix unmixing() const override;
+  void state(parallel::Archive& archive) override {
+    archive(is_sparse_, current_.outputs, current_.negativity, current_.log_determinant);
+  }
 
   samples::Outputs moved(const Vector& step) const;
   const samples::Outputs& outputs() const { return current_.outputs; }

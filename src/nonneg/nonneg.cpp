@@ -32,8 +32,8 @@ Solution solve_as_the_paper(const samples::Population& all, const samples::Outpu
           Refinement::none};
 }
 
-Solution solve_as_signed(samples::Population all, Index k, const Options& options,
-                         optimize::Monitor& monitor) {
+Solution solve_as_signed(samples::Population all, Index k, const std::optional<Matrix>& start,
+                         const Options& options, optimize::Monitor& monitor) {
   // In signed data such as EEG, large excursions are sources, not faults, unless they dwarf the
   // rest.
   if (all.samples.held_out() > 0) {
@@ -46,7 +46,7 @@ Solution solve_as_signed(samples::Population all, Index k, const Options& option
       all.moments = all.samples.moments();
     }
   }
-  const ica::Solution found = ica::solve(all, k, std::nullopt, options, monitor);
+  const ica::Solution found = ica::solve(all, k, start, options, monitor);
   return {samples::Outputs{found.unmixing, {}}.standardized(all.moments), found.outcome,
           std::nullopt};
 }
@@ -93,7 +93,7 @@ Solution solve(const samples::Population& all, const Space& space,
   Choice choice = choose_refinement(pilot, space, start, options, monitor);
   if (!choice.candidate) {
     monitor.note("the sources are signed, not non-negative: this is the ordinary ICA solution");
-    return solve_as_signed(all, k, options, monitor);
+    return solve_as_signed(all, k, start, options, monitor);
   }
 
   Candidate& candidate = *choice.candidate;

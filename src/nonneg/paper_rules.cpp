@@ -42,7 +42,7 @@ optimize::Outcome follow_rule(const PaperRule& rule, const samples::Samples& sam
   const double safe_step = 0.9 / (1 + mean.squaredNorm());
   const double step = rule.step.value_or(std::min(0.03, safe_step));
   monitor.begin_stage(is_pca ? "non-negative PCA" : "gradient rule");
-  while (true) {
+  const auto iterate = [&]() -> std::optional<optimize::Outcome> {
     const Negativity sums(samples, {samples::affine_map(unmixing, unmixing * mean), is_pca});
     const Slope slope = is_pca ? pca_rule(sums, unmixing, mean) : gradient_rule(sums, unmixing);
     const double distance = precondition_turn(slope.change * unmixing.transpose(), sums.share,
@@ -50,15 +50,18 @@ optimize::Outcome follow_rule(const PaperRule& rule, const samples::Samples& sam
                                 .cwiseAbs()
                                 .maxCoeff();
     monitor.record({slope.cost, distance, rule.tolerance, [&] { return unmixing; }});
-    if (distance <= rule.tolerance) return {Termination::converged, slope.cost};
-    if (!monitor.start_iteration()) return {Termination::iteration_limit, slope.cost};
+    if (distance <= rule.tolerance) return {{Termination::converged, slope.cost}};
+    if (!monitor.start_iteration()) return {{Termination::iteration_limit, slope.cost}};
 
     unmixing += step * slope.change;
     if (!(unmixing.norm() < 1e6))
       throw InputError(
           fmt::format("the rule diverges with --step {}; use at most {:.2g}", step, safe_step));
     if (!is_pca) unmixing = linalg::polar_factor(unmixing);  // equation 4.6
-  }
+    return std::nullopt;
+  };
+  return monitor.run(
+      {[&](parallel::Archive& archive) { archive(unmixing); }, [&] { return unmixing; }, iterate});
 }
 
 }  // namespace orthant::nonneg

@@ -97,7 +97,9 @@ optimize::Outcome ShapeFit::refine(const samples::Population& population,
   monitor.begin_stage("shape, " + samples.description());
   Matrix earlier = Matrix::Zero(k, k);
   double stride = 1;
-  for (int iteration = 0, tiny = 0;; ++iteration) {
+  int iteration = 0;
+  int tiny = 0;
+  const auto iterate = [&]() -> std::optional<optimize::Outcome> {
     const samples::Outputs outputs =
         samples::Outputs{unmixing_, {}}.standardized(population.moments);
     if (relearn) learn_scores(samples, outputs);
@@ -118,11 +120,17 @@ optimize::Outcome ShapeFit::refine(const samples::Population& population,
     monitor.record({objective, distance, wanted, [&] { return outputs.matrix; }});
     unmixing_ = outputs.matrix + step * outputs.matrix;
     earlier = step;
-    if (distance <= wanted) return {Termination::converged, objective};
-    if (distance < 8 * samples.epsilon() && ++tiny > 10) return {Termination::stalled, objective};
+    if (distance <= wanted) return {{Termination::converged, objective}};
+    if (distance < 8 * samples.epsilon() && ++tiny > 10) return {{Termination::stalled, objective}};
     if ((relearn && iteration == 40) || !monitor.start_iteration())
-      return {Termination::iteration_limit, objective};
-  }
+      return {{Termination::iteration_limit, objective}};
+    ++iteration;
+    return std::nullopt;
+  };
+  const auto state = [&](parallel::Archive& archive) {
+    archive(unmixing_, linear_, knots_, slopes_, information_, earlier, stride, iteration, tiny);
+  };
+  return monitor.run({state, [&] { return unmixing_; }, iterate});
 }
 
 }  // namespace orthant::nonneg

@@ -13,6 +13,8 @@ struct Curvature {
   struct Pair {
     Vector step;
     Vector change;
+
+    friend void fields(auto& archive, Pair& pair) { archive(pair.step, pair.change); }
   };
   std::deque<Pair> pairs;
   bool rescales = true;
@@ -96,43 +98,81 @@ class StallDetector {
   int idle_ = 0;
 };
 
+class Descent {
+ public:
+  Descent(Problem& problem, const Settings& settings, Monitor& monitor)
+      : problem_(problem),
+        settings_(settings),
+        monitor_(monitor),
+        curvature_{{}, !settings.plain_bfgs} {}
+
+  void state(parallel::Archive& archive) {
+    problem_.state(archive);
+    archive(curvature_.pairs, detector_, here_, iteration_);
+  }
+
+  std::optional<Outcome> iterate() {
+    if (iteration_ == 0) {
+      here_ = problem_.try_step({});
+      problem_.accept();
+    }
+    if (std::optional<Evaluation> changed = problem_.adapt()) {
+      here_ = std::move(*changed);
+      curvature_.pairs.clear();
+      detector_ = {};
+    }
+    const Vector direction = search_direction(problem_, curvature_, here_.gradient);
+    const double distance = problem_.distance(direction, here_.gradient);
+    monitor_.record(
+        {here_.value, distance, settings_.tolerance, [&] { return problem_.unmixing(); }});
+    if (distance <= settings_.tolerance) return end(Termination::converged);
+    if (detector_.stalled(here_, distance, settings_.resolution)) return end(Termination::stalled);
+    if (iteration_++ == settings_.max_iterations || !monitor_.start_iteration())
+      return end(Termination::iteration_limit);
+
+    std::optional<Move> move = line_search(problem_, here_, direction);
+    if (!move && !curvature_.pairs.empty()) {
+      curvature_.pairs.clear();
+      move = line_search(problem_, here_, -problem_.precondition(here_.gradient));
+    }
+    if (!move) return end(Termination::stalled);
+    take(std::move(*move));
+    return std::nullopt;
+  }
+
+ private:
+  void take(Move move) {
+    problem_.accept();
+    Vector change = move.there.gradient - here_.gradient;
+    // A long memory halves the passes of ill-conditioned problems, and is free for small ones.
+    const std::size_t memory = std::clamp<Index>(200'000 / change.size(), 10, 40);
+    if (move.step.dot(change) > 1e-8 * move.step.norm() * change.norm())
+      curvature_.pairs.push_back({std::move(move.step), std::move(change)});
+    if (curvature_.pairs.size() > memory && !settings_.plain_bfgs) curvature_.pairs.pop_front();
+    here_ = std::move(move.there);
+  }
+
+  /// Also drops what need not be saved any more.
+  Outcome end(Termination termination) {
+    curvature_.pairs.clear();
+    return {termination, std::exchange(here_, {}).value};
+  }
+
+  Problem& problem_;
+  const Settings& settings_;
+  Monitor& monitor_;
+  Curvature curvature_;
+  StallDetector detector_;
+  Evaluation here_;
+  Index iteration_ = 0;
+};
+
 }  // namespace
 
 Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor) {
-  Curvature curvature{{}, !settings.plain_bfgs};
-  StallDetector detector;
-  Evaluation here = problem.try_step({});
-  problem.accept();
-  // A long memory halves the passes of ill-conditioned problems, and is free for small ones.
-  const std::size_t memory = std::clamp<Index>(200'000 / here.gradient.size(), 10, 40);
-  for (Index iteration = 0;; ++iteration) {
-    if (std::optional<Evaluation> changed = problem.adapt()) {
-      here = std::move(*changed);
-      curvature.pairs.clear();
-      detector = {};
-    }
-    const Vector direction = search_direction(problem, curvature, here.gradient);
-    const double distance = problem.distance(direction, here.gradient);
-    monitor.record({here.value, distance, settings.tolerance, [&] { return problem.unmixing(); }});
-    if (distance <= settings.tolerance) return {Termination::converged, here.value};
-    if (detector.stalled(here, distance, settings.resolution))
-      return {Termination::stalled, here.value};
-    if (iteration == settings.max_iterations || !monitor.start_iteration())
-      return {Termination::iteration_limit, here.value};
-
-    std::optional<Move> move = line_search(problem, here, direction);
-    if (!move && !curvature.pairs.empty()) {
-      curvature.pairs.clear();
-      move = line_search(problem, here, -problem.precondition(here.gradient));
-    }
-    if (!move) return {Termination::stalled, here.value};
-    problem.accept();
-    Vector change = move->there.gradient - here.gradient;
-    if (move->step.dot(change) > 1e-8 * move->step.norm() * change.norm())
-      curvature.pairs.push_back({std::move(move->step), std::move(change)});
-    if (curvature.pairs.size() > memory && !settings.plain_bfgs) curvature.pairs.pop_front();
-    here = std::move(move->there);
-  }
+  Descent descent(problem, settings, monitor);
+  return monitor.run({[&](parallel::Archive& archive) { descent.state(archive); },
+                      [&] { return problem.unmixing(); }, [&] { return descent.iterate(); }});
 }
 
 }  // namespace orthant::optimize

@@ -15,6 +15,8 @@ struct Evaluation {
   Vector gradient;
   /// How far rounding may have moved the value.
   double noise = 0;
+
+  friend void fields(auto& archive, Evaluation& e) { archive(e.value, e.gradient, e.noise); }
 };
 
 /// A function to minimise, with its current point. Steps are relative to that point, so the point
@@ -41,6 +43,8 @@ class Problem {
   }
   /// Of the stored samples, at the current point.
   virtual Matrix unmixing() const = 0;
+  /// Lists all that `accept` and `adapt` change.
+  virtual void state(parallel::Archive& archive) = 0;
 };
 
 struct Settings {

@@ -7,8 +7,20 @@ namespace orthant::optimize {
 
 void Monitor::begin_stage(std::string name) {
   stage_ = std::move(name);
+  ++stage_number_;
   first_distance_ = 0;
   progress_ = 0;
+}
+
+Outcome Monitor::run(const Search& search) {
+  std::optional<Outcome> outcome;
+  trail_.run({[&](parallel::Archive& archive) {
+                search.state(archive);
+                listener_.state(archive);
+                archive(outcome, iterations_, first_distance_, progress_);
+              },
+              search.unmixing, [&] { return !(outcome = search.iterate()); }});
+  return *outcome;
 }
 
 void Monitor::record(const Step& step) {
@@ -22,7 +34,7 @@ void Monitor::record(const Step& step) {
                               std::log(first_distance_ / step.tolerance));
   }
   progress_ = std::max(progress_, gone);
-  observer_({stage_, step.objective, step.distance, progress_}, step);
+  listener_.on_step({stage_, step.objective, step.distance, progress_, 0, 0, stage_number_}, step);
 }
 
 bool Monitor::start_iteration() {

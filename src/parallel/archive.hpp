@@ -13,7 +13,8 @@
 
 namespace orthant::parallel {
 
-/// Packs values into a message between ranks, or unpacks them: one description serves both ways.
+/// Packs values for another process of the same program, or unpacks them: one description serves
+/// both ways.
 /// A struct that is not trivially copyable lists its members in `fields(Archive&, Struct&)`.
 class Archive {
  public:
@@ -43,6 +44,11 @@ class Archive {
   void transfer(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       copy(&value, sizeof value);
+    } else if constexpr (requires { value.resize(value.rows(), value.cols()); }) {
+      std::pair<Index, Index> shape(value.rows(), value.cols());
+      transfer(shape);
+      value.resize(shape.first, shape.second);
+      copy(value.data(), value.size() * sizeof *value.data());
     } else if constexpr (requires { value.resize(0); }) {
       std::size_t size = value.size();
       transfer(size);

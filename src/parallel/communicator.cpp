@@ -85,20 +85,24 @@ Communicator Communicator::node() const {
 }
 
 void Communicator::sum(OrderFreeSum& sums) const {
+  const auto timing = spend(Activity::reduction);
   const auto cells = sums.cells();
   MPI_Allreduce(MPI_IN_PLACE, cells.data(), mpi_count(cells.size()), cell_type_, merge_cells_,
                 comm_);
 }
 
 void Communicator::sum(std::span<Index> values) const {
+  const auto timing = spend(Activity::reduction);
   MPI_Allreduce(MPI_IN_PLACE, values.data(), mpi_count(values.size()), MPI_INT64_T, MPI_SUM, comm_);
 }
 
 void Communicator::min(std::span<Index> values) const {
+  const auto timing = spend(Activity::reduction);
   MPI_Allreduce(MPI_IN_PLACE, values.data(), mpi_count(values.size()), MPI_INT64_T, MPI_MIN, comm_);
 }
 
 std::vector<Index> Communicator::all_gather(Index value) const {
+  const auto timing = spend(Activity::reduction);
   std::vector<Index> values(size_);
   MPI_Allgather(&value, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, comm_);
   return values;
@@ -111,6 +115,7 @@ void Communicator::repartition(const void* rows, std::span<const Index> from, vo
 
 void Communicator::exchange(const void* rows, std::span<const Index> sent_counts, void* received,
                             std::span<const Index> received_counts, std::size_t row_bytes) const {
+  const auto timing = spend(Activity::reduction);
   const Pieces send(sent_counts);
   const Pieces receive(received_counts);
   MPI_Datatype row = bytes_type(row_bytes);
@@ -120,6 +125,7 @@ void Communicator::exchange(const void* rows, std::span<const Index> sent_counts
 }
 
 void Communicator::broadcast_bytes(std::vector<std::byte>& message, int sender) const {
+  const auto timing = spend(Activity::reduction);
   int size = mpi_count(message.size());
   MPI_Bcast(&size, 1, MPI_INT, sender, comm_);
   message.resize(size);
@@ -127,22 +133,26 @@ void Communicator::broadcast_bytes(std::vector<std::byte>& message, int sender) 
 }
 
 void Communicator::fail_together(const std::function<void()>& body) const {
-  std::pair<bool, std::string> failure;  // whether the input is at fault, and the message
+  enum class Cause { input, stop, other };
+  std::pair<Cause, std::string> failure;
   Index first_failed = rank_;
   try {
     body();
     first_failed = size_;
   } catch (const InputError& error) {
-    failure = {true, error.what()};
+    failure = {Cause::input, error.what()};
+  } catch (const Stopped& error) {
+    failure = {Cause::stop, error.what()};
   } catch (const std::bad_alloc&) {
-    failure = {false, "out of memory; spread the job over more nodes"};
+    failure = {Cause::other, "out of memory; spread the job over more nodes"};
   } catch (const std::exception& error) {
-    failure = {false, error.what()};
+    failure = {Cause::other, error.what()};
   }
   min({&first_failed, 1});
   if (first_failed == size_) return;
   broadcast(failure, static_cast<int>(first_failed));
-  if (failure.first) throw InputError(failure.second);
+  if (failure.first == Cause::input) throw InputError(failure.second);
+  if (failure.first == Cause::stop) throw Stopped(failure.second);
   throw Error(failure.second);
 }
 

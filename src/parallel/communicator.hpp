@@ -10,10 +10,12 @@
 
 #include "parallel/archive.hpp"
 #include "parallel/order_free_sum.hpp"
+#include "parallel/timer.hpp"
 
 namespace orthant::parallel {
 
-/// Owns a duplicate of an MPI communicator. Everything but the accessors is collective.
+/// Owns a duplicate of an MPI communicator. Everything but the accessors and the timing is
+/// collective.
 class Communicator {
  public:
   explicit Communicator(MPI_Comm comm);
@@ -25,6 +27,10 @@ class Communicator {
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
   MPI_Comm native() const { return comm_; }
+  /// Books this rank's time to an activity while the scope lives. Local.
+  Timer::Scope spend(Activity activity) const { return {timer_, activity}; }
+  double seconds_on(Activity activity) const { return timer_.seconds(activity); }
+  Index collectives() const { return timer_.scopes(Activity::reduction); }
   /// The ranks that share this one's memory.
   Communicator node() const;
 
@@ -92,6 +98,7 @@ class Communicator {
   MPI_Op merge_cells_ = MPI_OP_NULL;
   int rank_ = 0;
   int size_ = 1;
+  mutable Timer timer_;
 };
 
 }  // namespace orthant::parallel

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "parallel/communicator.hpp"
+#include "parallel/environment.hpp"
 
 namespace orthant::parallel {
 namespace {
@@ -42,8 +43,7 @@ Index control_group_limit() {
 }
 
 Index number_in_environment(const char* name) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  return std::strtol(environment(name).c_str(), nullptr, 10);
 }
 
 Index slurm_grant() {

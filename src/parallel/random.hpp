@@ -10,7 +10,16 @@ namespace orthant::parallel {
 /// any rank can draw them. The generator is SplitMix64.
 class Random {
  public:
-  enum class Purpose : std::uint64_t { subset = 1, start, mixing, sources, noise, picture };
+  enum class Purpose : std::uint64_t {
+    subset = 1,
+    start,
+    mixing,
+    sources,
+    noise,
+    picture,
+    restart,
+    checksum
+  };
 
   Random(std::uint64_t seed, Purpose purpose, std::uint64_t index = 0)
       : state_(mix(mix(mix(seed) + static_cast<std::uint64_t>(purpose)) + index)) {}

@@ -12,6 +12,7 @@ namespace orthant::pipeline {
 namespace {
 
 constexpr Index most_sources = 4096;
+constexpr Index most_restarts = 10'000;
 
 template <class Number>
 void require_at_least(const char* option, const std::optional<Number>& value, Number least) {
@@ -105,6 +106,9 @@ void check_options(const Options& options) {
   require_at_least("--max-iterations", options.max_iterations, Index{1});
   require_at_least("--tolerance", options.tolerance, 0.0);
   require_at_least("--step", options.step, 1e-12);
+  if (options.restarts < 0 || options.restarts > most_restarts)
+    throw InputError(
+        fmt::format("--restarts {}: must be from 0 to {}", options.restarts, most_restarts));
   if (options.variance_share &&
       (options.sources || !(*options.variance_share > 0 && *options.variance_share < 1)))
     throw InputError("-k: give either a count, or a share of the variance between 0 and 1");
@@ -128,6 +132,23 @@ void check_options(const Options& options) {
   } else {
     forbid_noisy_options(options);
   }
+}
+
+void check_against_shape(const samples::Source& source, const Options& options) {
+  const Index d = source.channels();
+  if (options.method != Method::noisy && options.sources.value_or(1) > d)
+    throw InputError(fmt::format("{}: -k {} is above the rank: there are {} channels; lower it",
+                                 source.name(), *options.sources, d));
+  const auto require_channels = [&](const char* option, Index channels) {
+    if (channels != d)
+      throw InputError(fmt::format("{}: has {} channels, and the matrix of {} has {}",
+                                   source.name(), d, option, channels));
+  };
+  if (options.true_mixing) require_channels("--truth", options.true_mixing->rows);
+  if (options.initial_mixing) require_channels("--init", options.initial_mixing->rows);
+  if (options.fixed_columns) require_channels("--fixed-columns", options.fixed_columns->rows);
+  if (options.noise_covariance && options.noise_covariance->values.size() > 1)
+    require_channels("--noise-variance", options.noise_covariance->rows);
 }
 
 }  // namespace orthant::pipeline

@@ -78,7 +78,7 @@ Eigensolver choose_eigensolver(Index channels, const Options& options) {
 
 Frame make_frame(const samples::Team& team, const samples::Source& source,
                  const samples::Survey& survey, samples::Store& cache, const Options& options,
-                 bool may_use_gap) {
+                 bool may_use_gap, Checkpointer& checkpointer) {
   const Index d = source.channels();
   Frame frame{.name = source.name(), .presence = survey.presence};
   frame.channels =
@@ -99,8 +99,9 @@ Frame make_frame(const samples::Team& team, const samples::Source& source,
 
   samples::run_on_root(team, cache, options.seed, [&](const samples::Samples& scaled) {
     if (solver == Eigensolver::subspace)
-      leading = whiten::iterate_subspace(scaled, coordinates, count,
-                                         std::min(k.value_or(64), count), options.seed);
+      leading =
+          whiten::iterate_subspace(scaled, coordinates, count, std::min(k.value_or(64), count),
+                                   options.seed, checkpointer.axes_trail(coordinates.factors));
     frame.span = solver == Eigensolver::root
                      ? whiten::find_span(frame.channels)
                      : whiten::span_of_leading(frame.channels, leading.values, leading.vectors,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/checkpoint.hpp"
 #include "pipeline/separator.hpp"
 #include "samples/survey.hpp"
 
@@ -14,6 +15,6 @@ Eigensolver choose_eigensolver(Index channels, const Options& options);
 /// @param cache The survey's scaled samples.
 Frame make_frame(const samples::Team& team, const samples::Source& source,
                  const samples::Survey& survey, samples::Store& cache, const Options& options,
-                 bool may_use_gap);
+                 bool may_use_gap, Checkpointer& checkpointer);
 
 }  // namespace orthant::pipeline

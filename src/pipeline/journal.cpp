@@ -5,10 +5,6 @@
 
 namespace orthant::pipeline {
 
-double Journal::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
-
 void Journal::note(const std::string& text) {
   summary_.notes.push_back(text);
   if (options_.on_note) options_.on_note(text);
@@ -18,7 +14,8 @@ void Journal::notes(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) note(text);
 }
 
-optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix& projection) {
+optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix& projection,
+                                   optimize::Trail trail) {
   Matrix white_mixing;  // the paper's V A
   if (options_.true_mixing) white_mixing = projection * to_matrix(*options_.true_mixing);
   const auto observe = [this, &samples, white_mixing](Iteration iteration,
@@ -27,6 +24,8 @@ optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix
     iteration.seconds = seconds();
     auto& history = summary_.history;
     history["objective"].push_back(iteration.objective);
+    history["distance"].push_back(iteration.distance);
+    history["stage"].push_back(static_cast<double>(iteration.stage_number));
     history["passes"].push_back(iteration.passes);
     history["seconds"].push_back(iteration.seconds);
     if (options_.true_mixing) {
@@ -43,8 +42,13 @@ optimize::Monitor Journal::monitor(const samples::Samples& samples, const Matrix
     if (options_.on_iteration) options_.on_iteration(iteration);
   };
   const Index default_limit = options_.optimizer == Optimizer::lbfgs ? 5000 : 20'000;
-  return {options_.max_iterations.value_or(default_limit), observe,
-          [this](const std::string& text) { note(text); }};
+  const auto state = [this, &samples](parallel::Archive& archive) {
+    archive(summary_.history, summary_.notes);
+    samples.archive_work(archive);
+  };
+  return {options_.max_iterations.value_or(default_limit),
+          {observe, [this](const std::string& text) { note(text); }, state},
+          std::move(trail)};
 }
 
 }  // namespace orthant::pipeline

@@ -46,10 +46,12 @@ class LinearSeparator : public Separator {
 
   const Matrix& projection() const override { return projection_; }
 
-  Separation separate(const samples::Samples& samples, optimize::Monitor& monitor) override {
+  Separation separate(const samples::Samples& samples, optimize::Monitor& monitor,
+                      Scope scope) override {
     samples::Population all{samples, {}};
     all.moments.covariance.setIdentity(samples.rows(), samples.rows());
     all.moments.mean.setZero(samples.rows());
+    if (scope == Scope::part) all.moments = samples.moments();
     const nonneg::Space space = make_space();
     nonneg::Solution solution;
     if (options_.method == Method::ica) {

@@ -146,12 +146,12 @@ double log_likelihood_from(const Model& model, const samples::Survey& survey,
 
 }  // namespace
 
-Applied apply_model(const samples::Team& team, const Model& model, const samples::Source& source,
-                    Precision precision) {
-  Applied applied{team.comm.on_root([&] { return prepare_application(model, source); })};
+Applied apply_model(const samples::Team& team, const Model& model, const samples::Source& source) {
+  Applied applied{team.comm.on_root([&] { return prepare_application(model, source); }), &source};
   if (!model.noisy) return applied;
   Application& application = applied.application;
-  samples::Survey survey = samples::survey_with(team, source, application.reduction.scaling);
+  samples::Survey& survey =
+      applied.survey.emplace(samples::survey_with(team, source, application.reduction.scaling));
   if (survey.valid_samples + survey.masked_samples < source.share().total_samples &&
       model.noisy->noise_covariance.columns == 1) {
     team.comm.on_root([&] { allow_for_gaps(model, application); });
@@ -160,17 +160,22 @@ Applied apply_model(const samples::Team& team, const Model& model, const samples
     for (Index j = 0; j < source.channels(); ++j)
       if (model.channels_used[j] == 0) unused.push_back(j);
     applied.with_gaps = std::make_unique<samples::GapSource>(source, model.mean, unused);
+    applied.source = applied.with_gaps.get();
     survey = samples::survey_with(team, *applied.with_gaps, application.reduction.scaling);
   }
-  if (survey.valid_samples == 0) return applied;
+  return applied;
+}
+
+std::optional<double> log_likelihood(const samples::Team& team, const Model& model,
+                                     const Applied& applied, Precision precision) {
+  if (!applied.survey || applied.survey->valid_samples == 0) return std::nullopt;
+  const Application& application = applied.application;
   const kernels::Posterior& posterior =
       std::get<kernels::PosteriorMoments>(application.readout).posterior;
-  const std::vector<double> sums =
-      samples::sum_source(team, applied.with_gaps ? *applied.with_gaps : source,
-                          application.reduction, precision, kernels::PosteriorSums{posterior});
-  applied.log_likelihood =
-      team.comm.on_root([&] { return log_likelihood_from(model, survey, posterior, sums); });
-  return applied;
+  const std::vector<double> sums = samples::sum_source(
+      team, *applied.source, application.reduction, precision, kernels::PosteriorSums{posterior});
+  return team.comm.on_root(
+      [&] { return log_likelihood_from(model, *applied.survey, posterior, sums); });
 }
 
 }  // namespace orthant::pipeline

@@ -4,8 +4,10 @@
 #include <orthant/result.hpp>
 
 #include "linalg/matrix.hpp"
+#include "pipeline/result_fields.hpp"
 #include "samples/output.hpp"
 #include "samples/reduction.hpp"
+#include "samples/survey.hpp"
 
 namespace orthant::pipeline {
 
@@ -35,40 +37,18 @@ Application prepare_application(const Model& model, const samples::Source& sourc
 /// A model, ready to be applied to a source.
 struct Applied {
   Application application;
-  /// The source to read in its place, if a noisy model integrates its gaps out.
+  /// What to read: the source itself, or `with_gaps` if a noisy model integrates its gaps out.
+  const samples::Source* source = nullptr;
   std::unique_ptr<samples::Source> with_gaps;
-  /// Per valid sample, under a noisy model.
-  std::optional<double> log_likelihood;
+  /// Under a noisy model.
+  std::optional<samples::Survey> survey;
 };
 
-/// Collective. A noisy model reads the source for its likelihood.
-Applied apply_model(const samples::Team& team, const Model& model, const samples::Source& source,
-                    Precision precision);
+/// Collective. A noisy model reads the source, to see whether it has gaps.
+Applied apply_model(const samples::Team& team, const Model& model, const samples::Source& source);
+
+/// Per valid sample, under a noisy model. Collective: one read.
+std::optional<double> log_likelihood(const samples::Team& team, const Model& model,
+                                     const Applied& applied, Precision precision);
 
 }  // namespace orthant::pipeline
-
-namespace orthant {
-
-void fields(auto& archive, SourcePrior& prior) {
-  archive(prior.name, prior.weights, prior.means, prior.variances, prior.scale, prior.precision);
-}
-
-void fields(auto& archive, NoisyModel& noisy) {
-  archive(noisy.noise_covariance, noisy.priors, noisy.e_step);
-}
-
-void fields(auto& archive, Model& model) {
-  archive(model.mixing, model.unmixing, model.whitening, model.offset, model.mean, model.deviation,
-          model.channels_used, model.noisy);
-}
-
-void fields(auto& archive, Result& result) {
-  Summary& summary = result.summary;
-  archive(result.model, summary.termination, summary.samples, summary.invalid_samples,
-          summary.masked_samples, summary.outliers, summary.saturated_samples, summary.rank,
-          summary.iterations, summary.objective, summary.passes, summary.seconds,
-          summary.eigenvalues, summary.notes, summary.figures, summary.choices, summary.selection,
-          summary.history);
-}
-
-}  // namespace orthant

@@ -38,9 +38,11 @@ class NoisySeparator : public Separator {
 
   const Matrix& projection() const override { return space_.projection(); }
 
-  Separation separate(const samples::Samples& samples, optimize::Monitor& monitor) override {
-    const noisy::Observations observations = space_.observations(samples);
-    Candidate best = choose(observations, monitor);
+  Separation separate(const samples::Samples& samples, optimize::Monitor& monitor,
+                      Scope scope) override {
+    noisy::Observations observations = space_.observations(samples);
+    if (scope == Scope::part) observations.measure();
+    Candidate best = choose(observations, scope == Scope::part ? fewest_ : most_, monitor);
     noisy::Parameters& parameters = best.estimate.parameters;
     const auto doubt = noisy::doubt_about_noise(best.task, observations, best.estimate);
     if (doubt)
@@ -71,10 +73,11 @@ class NoisySeparator : public Separator {
     double bic = 0;
   };
 
-  Candidate choose(const noisy::Observations& observations, optimize::Monitor& monitor) const {
+  Candidate choose(const noisy::Observations& observations, Index most,
+                   optimize::Monitor& monitor) const {
     const auto count = static_cast<double>(observations.samples.count());
     std::optional<Candidate> best;
-    for (Index k = fewest_; k <= most_; ++k) {
+    for (Index k = fewest_; k <= most; ++k) {
       Candidate candidate{space_.task(priors_of(options_, k))};
       candidate.estimate = noisy::solve(observations, candidate.task, options_, monitor);
       const double log_likelihood = space_.log_likelihood(candidate.estimate);

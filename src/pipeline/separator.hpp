@@ -36,14 +36,20 @@ struct Separation {
 /// A method, between the data's units and its own coordinates. It lives on the root.
 class Separator {
  public:
+  /// Whether the samples are those that the frame describes, or only some of them.
+  enum class Scope { whole, part };
+
   virtual ~Separator() = default;
 
   /// The store is to hold projection (x - mean), with no more rows than there are channels.
   virtual const Matrix& projection() const = 0;
-  virtual Separation separate(const samples::Samples& samples, optimize::Monitor& monitor) = 0;
+  virtual Separation separate(const samples::Samples& samples, optimize::Monitor& monitor,
+                              Scope scope) = 0;
 };
 
 /// Each keeps references to its arguments.
+std::unique_ptr<Separator> make_separator(const Frame& frame, const Options& options,
+                                          Journal& journal);
 std::unique_ptr<Separator> linear_separator(const Frame& frame, const Options& options,
                                             Journal& journal);
 std::unique_ptr<Separator> noisy_separator(const Frame& frame, const Options& options,

@@ -54,6 +54,7 @@ struct Outputs {
   Matrix matrix;
   Vector bias;
 
+  friend void fields(auto& archive, Outputs& outputs) { archive(outputs.matrix, outputs.bias); }
   Index size() const { return matrix.rows(); }
   kernels::AffineMap map() const { return affine_map(matrix, bias); }
   /// left y

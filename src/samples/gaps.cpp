@@ -7,11 +7,11 @@
 namespace orthant::samples {
 
 GapSource::GapSource(const Source& source, std::vector<double> fills, std::vector<Index> unwanted)
-    : source_(source), fills_(std::move(fills)), unwanted_(std::move(unwanted)) {}
+    : SourceView(source), fills_(std::move(fills)), unwanted_(std::move(unwanted)) {}
 
 kernels::Rows GapSource::read(Index first, Index count, kernels::Buffer& buffer) const {
   kernels::Buffer raw_buffer;
-  const kernels::Rows raw = source_.read(first, count, raw_buffer);
+  const kernels::Rows raw = viewed().read(first, count, raw_buffer);
   const Index d = raw.channels;
   auto* const rows = buffer.reserve_for<double>(count * 2 * d);
   for (Index t = 0; t < count; ++t) {

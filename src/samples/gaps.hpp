@@ -7,25 +7,16 @@ namespace orthant::samples {
 
 /// A source with missing values as one without: its d channels with each gap filled, and then d
 /// more that are 1 where a value is present. A sample without any value stays invalid.
-class GapSource : public Source {
+class GapSource : public SourceView {
  public:
   /// @param fills Per channel.
   /// @param unwanted Ascending; these count as missing.
   GapSource(const Source& source, std::vector<double> fills, std::vector<Index> unwanted);
 
-  Index channels() const override { return 2 * source_.channels(); }
-  const Share& share() const override { return source_.share(); }
+  Index channels() const override { return 2 * viewed().channels(); }
   kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
-  std::vector<Role> roles(Index first, Index count) const override {
-    return source_.roles(first, count);
-  }
-  std::string name() const override { return source_.name(); }
-  std::string describe_sample(Index sample) const override {
-    return source_.describe_sample(sample);
-  }
 
  private:
-  const Source& source_;
   std::vector<double> fills_;
   std::vector<Index> unwanted_;
 };

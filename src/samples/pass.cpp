@@ -15,6 +15,7 @@ std::vector<double> sum_blocks(const Team& team, const Share& share, Index sampl
   });
   team.comm.fail_together([&] {
     for_each_run(share, sample_bytes, team.threads, [&](int thread, Run run) {
+      team.stop_if_asked();
       Sums& sums = partial[thread];
       for (Index block = run.first_block; block < run.end_block; ++block) {
         std::fill(sums.block.begin(), sums.block.end(), 0.0);

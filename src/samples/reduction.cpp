@@ -60,6 +60,7 @@ std::vector<double> sum_source(const Team& team, const Source& source, const Red
 
 void reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
                      Store& cache) {
+  const auto timing = team.comm.spend(parallel::Activity::read);
   const bool read_again = reduction.needs_float64 && cache.precision() == Precision::float32;
   PerThread<Reducer> reducers(team.threads,
                               [&] { return Reducer(source, reduction, cache.precision()); });
@@ -74,6 +75,7 @@ void reduce_in_place(const Team& team, const Source& source, const Reduction& re
                       team.storage.memory_bytes / 2);
     Store& target = smaller ? *smaller : cache;
     for_each_run(cache.share(), cache.sample_bytes(), team.threads, [&](int thread, Run run) {
+      team.stop_if_asked();
       for (Index index = run.first_block; index < run.end_block; ++index) {
         kernels::Block reduced = target.place(index, cache.placement(index));
         reduced.rows = rows;

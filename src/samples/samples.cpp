@@ -89,6 +89,7 @@ class Conductor {
   }
 
   void follow() {
+    const auto timing = team_.comm.spend(parallel::Activity::passes);
     for (Command command = Release{}; !std::holds_alternative<Finish>(command);) {
       team_.comm.broadcast(command);
       try {
@@ -121,6 +122,7 @@ class Conductor {
   }
 
   Index next_id() { return ++last_id_; }
+  double& samples_visited() { return samples_visited_; }
   const Store& all() const { return all_; }
   Index kept() const { return kept_; }
   Index fitted() const { return fitted_; }
@@ -167,6 +169,7 @@ class Conductor {
  public:
   template <class Order>
   auto issue(const Order& order) -> decltype(execute(order)) {
+    const auto timing = team_.comm.spend(parallel::Activity::passes);
     Command command = order;
     team_.comm.broadcast(command);
     return execute(order);
@@ -194,6 +197,10 @@ double Samples::epsilon() const {
 Index Samples::held_out() const { return conductor_->kept() - conductor_->fitted(); }
 
 double Samples::passes() const { return conductor_->passes(); }
+
+void Samples::archive_work(parallel::Archive& archive) const {
+  archive(conductor_->samples_visited());
+}
 
 std::string Samples::description() const {
   if (is_working_set()) return "a working set";

@@ -8,6 +8,7 @@
 
 #include "kernels/marker.hpp"
 #include "kernels/requests.hpp"
+#include "parallel/archive.hpp"
 #include "samples/averages.hpp"
 
 namespace orthant::samples {
@@ -34,6 +35,8 @@ class Samples {
   std::string description() const;
   /// The work done so far on any selection, in full passes.
   double passes() const;
+  /// Saves or restores that count.
+  void archive_work(parallel::Archive& archive) const;
 
   /// One pass.
   Averages average(const kernels::Request& request) const;

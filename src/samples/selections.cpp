@@ -19,6 +19,7 @@ Choice choose(const Team& team, const Store& store, const SlotsOf& slots_of) {
   Choice choice(share.blocks());
   team.comm.fail_together([&] {
     for_each_run(share, store.sample_bytes(), team.threads, [&](int thread, Run run) {
+      team.stop_if_asked();
       for (Index index = run.first_block; index < run.end_block; ++index) {
         const std::vector<Index> slots = slots_of(thread, index);
         choice[index - share.first_block].assign(slots.begin(), slots.end());
@@ -140,23 +141,27 @@ Store copy_chosen(const Team& team, const Store& store, const Choice& choice,
 
 }  // namespace
 
-Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed) {
+Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed,
+                  Index length) {
   const Share& share = store.share();
   std::vector<Index> counts;
   for (Index index = share.first_block; index < share.end_block; ++index)
     counts.push_back(store.placement(index).fitted());
   const std::vector<Index> starts = boundaries(counts);
   const std::vector<Index> ranks = boundaries(team.comm.all_gather(starts.back()));
-  const Index members = ranks.back() / stride;
+  const Index stretch = stride * length;
+  const Index members = ranks.back() / stretch;
   const Choice choice = choose(team, store, [&](int /*thread*/, Index index) {
     const Index first = ranks[team.comm.rank()] + starts[index - share.first_block];
     const Index count = counts[index - share.first_block];
     std::vector<Index> slots;
-    for (Index member = first / stride; member < members && member * stride < first + count;
+    for (Index member = first / stretch; member < members && member * stretch < first + count;
          ++member) {
       parallel::Random random(seed + stride, parallel::Random::Purpose::subset, member);
-      const Index slot = member * stride + static_cast<Index>(random.bits() % stride) - first;
-      if (slot >= 0 && slot < count) slots.push_back(slot);
+      const Index from =
+          member * stretch + static_cast<Index>(random.bits() % stride) * length - first;
+      for (Index slot = std::max<Index>(from, 0); slot < std::min(from + length, count); ++slot)
+        slots.push_back(slot);
     }
     return slots;
   });

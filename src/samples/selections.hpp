@@ -11,9 +11,10 @@
 /// its content does not depend on them.
 namespace orthant::samples {
 
-/// One sample, drawn at random, from each stretch of `stride`: images and recordings are ordered,
-/// so this covers them evenly.
-Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed);
+/// Cuts the samples into pieces of `length`, and draws one from each `stride` of them: images and
+/// recordings are ordered, so this covers them evenly.
+Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed,
+                  Index length = 1);
 
 /// The samples that a rule picks, unless there are none or more than `most`.
 std::optional<Store> pick(const Team& team, const Store& store, const kernels::Rule& rule,

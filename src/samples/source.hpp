@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <orthant/error.hpp>
 #include <string>
 
 #include "kernels/block.hpp"
@@ -14,6 +16,12 @@ struct Team {
   const parallel::Communicator& comm;
   int threads = 1;
   Storage storage;
+  std::function<bool()> should_stop;
+
+  /// Called between blocks, where a failure reaches all ranks.
+  void stop_if_asked() const {
+    if (should_stop && should_stop()) throw Stopped("stopped before the work was done");
+  }
 };
 
 enum class Role : std::uint8_t {
@@ -43,6 +51,28 @@ class Source {
   /// What was done to the stored values, in words.
   virtual std::vector<std::string> notes() const { return {}; }
   virtual std::string describe_sample(Index sample) const { return std::to_string(sample); }
+};
+
+/// Another source's samples, whose values a subclass reads in its own way.
+class SourceView : public Source {
+ public:
+  explicit SourceView(const Source& viewed) : viewed_(viewed) {}
+
+  Index channels() const override { return viewed_.channels(); }
+  const Share& share() const override { return viewed_.share(); }
+  std::vector<Role> roles(Index first, Index count) const override {
+    return viewed_.roles(first, count);
+  }
+  std::string name() const override { return viewed_.name(); }
+  std::string describe_sample(Index sample) const override {
+    return viewed_.describe_sample(sample);
+  }
+
+ protected:
+  const Source& viewed() const { return viewed_; }
+
+ private:
+  const Source& viewed_;
 };
 
 }  // namespace orthant::samples

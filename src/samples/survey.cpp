@@ -7,6 +7,7 @@
 #include <cmath>
 #include <orthant/error.hpp>
 
+#include "parallel/random.hpp"
 #include "samples/pass.hpp"
 
 namespace orthant::samples {
@@ -58,6 +59,7 @@ struct BadValues {
 
 /// One read: fills in the count and the moments for the survey's scaling.
 BadValues read_moments(const Team& team, const Source& source, Store* cache, Survey& result) {
+  const auto timing = team.comm.spend(parallel::Activity::read);
   const Index d = source.channels();
   PerThread<Reader> readers(team.threads, [&] { return Reader(source, result.scaling); });
   PerThread<kernels::Ingester> ingesters(team.threads,
@@ -78,11 +80,14 @@ BadValues read_moments(const Team& team, const Source& source, Store* cache, Sur
     }
     if (cache != nullptr) cache->save(index, kept);
     sums[squares + d] = static_cast<double>(clean.placement.fitted());
-    sums.back() = static_cast<double>(clean.rows.samples);
+    sums[squares + d + 1] = static_cast<double>(clean.rows.samples);
+    parallel::Random random(0, parallel::Random::Purpose::checksum, index);
+    for (const double sum : sums.subspan(squares, d)) sums.back() += random.uniform() * sum;
   };
   std::vector<double> sums =
-      sum_blocks(team, source.share(), d * Index{sizeof(float)}, squares + d + 2, add_block);
-  result.valid_samples = static_cast<Index>(sums.back());
+      sum_blocks(team, source.share(), d * Index{sizeof(float)}, squares + d + 3, add_block);
+  result.checksum = sums.back();
+  result.valid_samples = static_cast<Index>(sums[squares + d + 1]);
   result.fitted_samples = static_cast<Index>(sums[squares + d]);
   Averages averages(std::move(sums), std::max<Index>(result.fitted_samples, 1));
   if (result.is_wide) {

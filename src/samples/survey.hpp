@@ -26,6 +26,8 @@ struct Survey {
   /// The covariance's diagonal. A wide survey has only this, and the mean.
   Vector variances;
   bool is_wide = false;
+  /// The scaled values, summed with weights that vary from block to block: it tells their order.
+  double checksum = 0;
   /// Where gaps are integrated out, the share of the samples that have each channel; else empty.
   Vector presence;
   /// What was left out, in words.

@@ -18,7 +18,8 @@ Matrix orthonormalize(Matrix columns) {
 }  // namespace
 
 linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coordinates& coordinates,
-                                     Index count, Index wanted, std::uint64_t seed) {
+                                     Index count, Index wanted, std::uint64_t seed,
+                                     optimize::Trail trail) {
   const Index d = scaled.rows();
   const auto outputs_of = [&](const Matrix& basis) -> samples::Outputs {
     const Matrix matrix = basis.transpose() * coordinates.factors.asDiagonal();
@@ -39,7 +40,8 @@ linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coord
     for (int round = 0; round < 2; ++round) basis = orthonormalize(multiply(few, basis));
   }
   constexpr int most_passes = 30;
-  for (int pass = 0; pass < most_passes; ++pass) {
+  int pass = 0;
+  const auto iterate = [&] {
     const Matrix image = multiply(scaled, basis);
     const Matrix small = basis.transpose() * image;
     const linalg::Eigensystem ritz = linalg::eigensystem((small + small.transpose()) / 2);
@@ -55,8 +57,12 @@ linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coord
         residual.colwise().norm().transpose().array() * ratio.square() / floor;
     const double spread =
         std::sqrt(static_cast<double>(d) / static_cast<double>(scaled.count() + d));
-    if ((error < 0.02 * spread * ratio.sqrt() + 1e-6 || ratio > (pass >= 3 ? 0.7 : 2)).all()) break;
-  }
+    const bool rests =
+        (error < 0.02 * spread * ratio.sqrt() + 1e-6 || ratio > (pass >= 3 ? 0.7 : 2)).all();
+    return !rests && ++pass < most_passes;
+  };
+  trail.run(
+      {[&](parallel::Archive& archive) { archive(basis, pass); }, [&] { return basis; }, iterate});
   // In float64, so that the coordinates come out exactly white.
   const linalg::Eigensystem ritz = linalg::eigensystem(
       samples::Moments::read(scaled.average(kernels::MomentSums{outputs_of(basis).map()}), count)
@@ -67,6 +73,7 @@ linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coord
 linalg::Eigensystem solve_block_cyclic(const samples::Team& team, const samples::Source& source,
                                        const kernels::Scaling& scaling, const samples::Store& cache,
                                        const Coordinates& coordinates, Index count) {
+  const auto timing = team.comm.spend(parallel::Activity::passes);
   const Index d = source.channels();
   const samples::Share& share = source.share();
   const std::vector<Index> blocks = team.comm.all_gather(share.blocks());
@@ -78,6 +85,7 @@ linalg::Eigensystem solve_block_cyclic(const samples::Team& team, const samples:
   Matrix columns;
   for (Index i = 0; i < *std::max_element(blocks.begin(), blocks.end()); ++i) {
     team.comm.fail_together([&] {
+      team.stop_if_asked();
       columns.setZero(d, share.block_samples);
       if (i >= share.blocks()) return;
       const Index index = share.first_block + i;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linalg/dense.hpp"
+#include "optimize/trail.hpp"
 #include "samples/samples.hpp"
 #include "samples/source.hpp"
 #include "samples/store.hpp"
@@ -17,7 +18,8 @@ struct Coordinates {
 /// Subspace iteration, which never forms the covariance. The first `wanted` of the `count` vectors
 /// are iterated until they rest, or plainly will not.
 linalg::Eigensystem iterate_subspace(const samples::Samples& scaled, const Coordinates& coordinates,
-                                     Index count, Index wanted, std::uint64_t seed);
+                                     Index count, Index wanted, std::uint64_t seed,
+                                     optimize::Trail trail);
 
 /// Builds the covariance block-cyclically from the source's exact values, and solves it with
 /// ScaLAPACK. Collective; the result is on the root.

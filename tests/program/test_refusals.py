@@ -1,5 +1,6 @@
 """Bad input gets one message, and leaves nothing behind."""
 
+import os
 import resource
 from pathlib import Path
 
@@ -81,8 +82,9 @@ def test_a_failed_write_keeps_the_old_result():
     fit(exponential(8, samples=1_000_000)[0].astype("f4"), "--no-sources")
     before = Path("result.h5").read_bytes()
     limit = (16 << 20,) * 2
+    os.mkdir("saved")
     message = refusal(
-        *("fit", "x.h5", "-o", "result.h5", "--force"),
+        *("fit", "x.h5", "-o", "result.h5", "--force", "--checkpoint", "saved/c"),
         status=1,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
     )

@@ -125,3 +125,11 @@ def test_more_values_than_an_int_counts():
         wanted = (block[-999:] - offset) @ unmixing.T
         np.testing.assert_allclose(result["sources"][-999:], wanted, atol=1e-4)
     assert amari(unmixing @ mixing) < 1e-4
+
+
+@pytest.mark.skipif("ORTHANT_LARGE_TESTS" not in os.environ, reason="set ORTHANT_LARGE_TESTS=1")
+@pytest.mark.parametrize("method", ["nonneg", "ica", "noisy"])
+def test_64_ranks_give_the_same_bits(method):
+    data = simulate("-k", 6, "--channels", 9, "--samples", 2000000, "--noise", 0.02)
+    options = ["--method", method, "-k", 6, "--restarts", 1]
+    assert_same_bits(fit(data, *options, ranks=64, timeout=900), fit(data, *options))

@@ -7,17 +7,6 @@
 namespace orthant::test {
 namespace {
 
-std::vector<float> draw_channels(const simulate::Mixture& mixture, Index first, Index end) {
-  std::vector<double> sources(mixture.mixing().columns);
-  std::vector<double> channels(mixture.mixing().rows);
-  std::vector<float> values;
-  for (Index sample = first; sample < end; ++sample) {
-    mixture.draw(sample, sources, channels);
-    values.insert(values.end(), channels.begin(), channels.end());
-  }
-  return values;
-}
-
 TEST(Api, SeparatesWithTheSameBitsHoweverSamplesAreSpread) {
   constexpr Index count = 20'011;
   const simulate::Mixture mixture({.sources = 3, .channels = 5, .samples = count});

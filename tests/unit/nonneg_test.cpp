@@ -14,7 +14,7 @@ namespace orthant::test {
 namespace {
 
 optimize::Monitor silent_monitor(Index iterations) {
-  return {iterations, [](const auto&, const auto&) {}, [](const auto&) {}};
+  return {iterations, {[](const auto&, const auto&) {}, [](const auto&) {}}};
 }
 
 /// Exactly white, with zero mean.

@@ -45,6 +45,17 @@ samples::Store make_store(const parallel::Communicator& comm, const Matrix& valu
   return store;
 }
 
+std::vector<float> draw_channels(const simulate::Mixture& mixture, Index first, Index end) {
+  std::vector<double> sources(mixture.mixing().columns);
+  std::vector<double> channels(mixture.mixing().rows);
+  std::vector<float> values;
+  for (Index sample = first; sample < end; ++sample) {
+    mixture.draw(sample, sources, channels);
+    values.insert(values.end(), channels.begin(), channels.end());
+  }
+  return values;
+}
+
 void with_samples(const samples::Team& team, const Matrix& values,
                   const std::function<void(const samples::Samples&)>& method) {
   samples::Store store = make_store(team.comm, values);

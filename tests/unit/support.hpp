@@ -10,6 +10,7 @@
 #include "samples/memory_source.hpp"
 #include "samples/samples.hpp"
 #include "samples/store.hpp"
+#include "simulate/mixture.hpp"
 
 // Tests use EXPECT, not ASSERT: a rank that returned early would strand the others.
 namespace orthant::test {
@@ -27,6 +28,9 @@ Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
 /// This rank's share of samples x rows values that every rank holds.
 samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
                           Precision precision = Precision::float64);
+
+/// Sample by sample.
+std::vector<float> draw_channels(const simulate::Mixture& mixture, Index first, Index end);
 
 /// Runs `method` on the root, over a store of these values.
 void with_samples(const samples::Team& team, const Matrix& values,

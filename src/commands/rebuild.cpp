@@ -1,0 +1,57 @@
+#include "pipeline/rebuild.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <orthant/error.hpp>
+
+#include "commands/files.hpp"
+#include "io/labels.hpp"
+#include "linalg/dense.hpp"
+#include "pipeline/resources.hpp"
+
+namespace orthant::commands {
+namespace {
+
+pipeline::Blend blend_of(const RebuildJob& job, Index k) {
+  std::vector<std::uint8_t> is_kept(k, job.keeps ? 0 : 1);
+  for (const auto& [low, high] : job.sources) {
+    if (high >= k)
+      throw InputError(
+          fmt::format("{}: has the sources 0 to {}, and {} names {}; choose among those",
+                      job.result_file, k - 1, job.keeps ? "--keep" : "--drop", high));
+    std::fill(is_kept.begin() + low, is_kept.begin() + high + 1, job.keeps ? 1 : 0);
+  }
+  return {indices_of(is_kept), !job.keeps};
+}
+
+}  // namespace
+
+void rebuild(const parallel::Communicator& comm, const RebuildJob& job) {
+  const linalg::SerialBlas serial_blas;
+  const samples::Team team = pipeline::make_team(comm, job.options);
+  ModelAndInput given(comm, job.result_file, job.input);
+  const pipeline::Blend blend = blend_of(job, given.model.mixing.columns);
+  const io::OutputFile output(team, job.output, given.files);
+  given.input.stage(team);
+  const pipeline::Rebuilder rebuilder(team, given.model, given.input);
+
+  const Precision precision = job.precision.value_or(given.input.precision());
+  const std::vector<io::SampleArray> arrays = given.input.arrays_like_input("/x", precision);
+  output.write(
+      arrays,
+      [&](hid_t file) {
+        describe_input(file, given.input, given.spec);
+        io::write_attribute(file, "result", job.result_file);
+        io::write_attribute(file, "kept", fmt::format("{}", fmt::join(blend.kept, ",")));
+        io::write_attribute(file, "keeps_residual", std::int64_t{blend.keeps_residual});
+        io::copy_labels_to_rebuilt(given.input.parts().front(), arrays, file);
+      },
+      [&](const auto& sinks) {
+        rebuilder.emit(blend, precision, [&](Index first, const kernels::Rows& rows) {
+          for (const samples::Sink& sink : sinks) sink(first, rows);
+        });
+      });
+}
+
+}  // namespace orthant::commands

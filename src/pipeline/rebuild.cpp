@@ -1,0 +1,94 @@
+#include "pipeline/rebuild.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "parallel/threads.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+/// Matrices here have a column per sample.
+template <class T>
+class Blender {
+ public:
+  using Values = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+  Blender(const Model& model, const Blend& blend)
+      : blend_(blend),
+        mixing_(to_matrix(model.mixing).cast<T>()),
+        offset_(to_vector(model.offset).cast<T>()),
+        used_(indices_of(model.channels_used)) {
+    for (Index i = 0; i < mixing_.cols(); ++i)
+      if (std::count(blend.kept.begin(), blend.kept.end(), i) == 0) dropped_.push_back(i);
+  }
+
+  void operator()(const kernels::Rows& raw, const kernels::Rows& outputs, T* rebuilt) const {
+    const Eigen::Map<const Values> sources(static_cast<const T*>(outputs.data), outputs.channels,
+                                           outputs.samples);
+    const auto every = Eigen::indexing::all;
+    Eigen::Map<Values> x(rebuilt, raw.channels, raw.samples);
+    if (!blend_.keeps_residual) {
+      x.colwise() = offset_;
+      x.noalias() += Values(mixing_(every, blend_.kept)) * Values(sources(blend_.kept, every));
+      return;
+    }
+    kernels::with_type(raw.precision, [&]<class Raw>(Raw) {
+      std::copy_n(static_cast<const Raw*>(raw.data), x.size(), rebuilt);
+    });
+    if (!dropped_.empty())
+      x.noalias() -= Values(mixing_(every, dropped_)) * Values(sources(dropped_, every));
+    if (kernels::all_finite(raw)) return;
+    for (Index t = 0; t < raw.samples; ++t)
+      for (const Index j : used_)
+        if (!std::isfinite(raw.at(t, j)))
+          x(j, t) = offset_(j) + mixing_(j, blend_.kept).dot(sources(blend_.kept, t));
+  }
+
+ private:
+  const Blend& blend_;
+  Values mixing_;
+  Eigen::Vector<T, Eigen::Dynamic> offset_;
+  std::vector<Index> used_;
+  std::vector<Index> dropped_;
+};
+
+}  // namespace
+
+kernels::Rows Rebuilder::Recorder::read(Index first, Index count,
+                                        kernels::Buffer& /*buffer*/) const {
+  auto& [buffer, rows] = reads_[parallel::this_thread()];
+  return rows = viewed().read(first, count, buffer);
+}
+
+const kernels::Rows& Rebuilder::Recorder::last_read() const {
+  return reads_[parallel::this_thread()].second;
+}
+
+Rebuilder::Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source)
+    : threads_(team.threads),
+      model_(model),
+      source_(source, threads_),
+      applied_(apply_model(team, model, source_)) {}
+
+void Rebuilder::emit(const Blend& blend, Precision precision, const samples::Sink& sink) const {
+  kernels::with_type(precision, [&]<class T>(T) {
+    const Blender<T> blender(model_, blend);
+    std::vector<kernels::Buffer> buffers(threads_);
+    const Index d = source_.channels();
+    const Index block = source_.share().block_samples;
+    const auto take = [&](Index first, const kernels::Rows& sources) {
+      T* const rebuilt = buffers[parallel::this_thread()].reserve_for<T>(sources.samples * d);
+      // Block by block, so that the BLAS rounds alike on any ranks.
+      for (Index t = 0; t < sources.samples; t += block) {
+        const Index count = std::min(block, sources.samples - t);
+        blender(source_.last_read().slice(t, count), sources.slice(t, count), rebuilt + t * d);
+      }
+      sink(first, {rebuilt, precision, d, sources.samples});
+    };
+    samples::emit(threads_, *applied_.source, applied_.application.reduction, precision,
+                  applied_.application.readout, take);
+  });
+}
+
+}  // namespace orthant::pipeline

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <orthant/options.hpp>
+
+#include "samples/source.hpp"
+#include "samples/store.hpp"
+
+namespace orthant::pipeline {
+
+/// Collective.
+samples::Team make_team(const parallel::Communicator& comm, const Options& options);
+
+/// The memory to ask a scheduler for, per rank, so that a fit may use this much of it.
+double grant_for(double bytes);
+
+/// What a rank needs for a fit, in bytes.
+struct Needs {
+  /// Besides the samples, roughly.
+  double working = 0;
+  double samples = 0;
+
+  Needs(const samples::Share& share, Index channels, int ranks, int threads,
+        const Options& options);
+
+  /// Subsets and working sets need room too: a little beside resident samples, and more beside
+  /// streamed ones.
+  double resident() const { return 1.15 * samples + working; }
+  double scratch() const { return 1.2 * samples; }
+  bool can_run_in(double memory) const { return working <= memory + 64e6; }
+  bool fits_in(double memory) const { return resident() <= memory + 32e6; }
+};
+
+/// Room for a source's samples. Throws `InputError` if there is none. Collective.
+samples::Store allocate_store(const samples::Team& team, const samples::Source& source,
+                              const Options& options);
+
+}  // namespace orthant::pipeline

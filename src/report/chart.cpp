@@ -1,0 +1,154 @@
+#include "report/chart.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "report/markup.hpp"
+
+namespace orthant::report {
+namespace {
+
+constexpr double left_margin = 58;
+constexpr double right_margin = 14;
+constexpr double top_margin = 8;
+
+/// 0 at the axis's low end, and 1 at its high end.
+double share_along(const Axis& axis, double value) {
+  return axis.is_logarithmic ? std::log(value / axis.low) / std::log(axis.high / axis.low)
+                             : (value - axis.low) / (axis.high - axis.low);
+}
+
+/// About `count` round values.
+std::vector<double> ticks(const Axis& axis, double count) {
+  const double low = axis.is_logarithmic ? std::log10(axis.low) : axis.low;
+  const double high = axis.is_logarithmic ? std::log10(axis.high) : axis.high;
+  const double rough = (high - low) / count;
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  double step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : 2);
+  if (axis.is_logarithmic) step = std::ceil(rough);
+  std::vector<double> values;
+  for (int i = 0; i <= count + 1; ++i)
+    if (const double at = (std::ceil(low / step) + i) * step; at <= high)
+      values.push_back(axis.is_logarithmic ? std::pow(10, at) : at);
+  return values;
+}
+
+}  // namespace
+
+Axis Axis::around(std::string label, std::span<const double> values, bool is_logarithmic) {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (const double value : values) {
+    if (!std::isfinite(value) || (is_logarithmic && value <= 0)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  if (low > high) low = high = 1;
+  if (is_logarithmic)
+    return {std::move(label), std::pow(10, std::floor(std::log10(low))),
+            std::pow(10, std::floor(std::log10(high)) + 1), true};
+  const double margin = high > low ? 0.02 * (high - low) : std::max(std::abs(low), 1.0) / 2;
+  return {std::move(label), low - margin, high + margin};
+}
+
+Chart::Chart(int width, int height, Axis x, Axis y)
+    : width_(width),
+      height_(height),
+      x_(std::move(x)),
+      y_(std::move(y)),
+      bottom_(height - (x_.names.empty() ? 34 : 48)) {}
+
+double Chart::across(double x) const {
+  return left_margin + (width_ - left_margin - right_margin) * share_along(x_, x);
+}
+
+double Chart::up(double y) const { return bottom_ - (bottom_ - top_margin) * share_along(y_, y); }
+
+void Chart::line(std::span<const double> x, std::span<const double> y, int series) {
+  const std::size_t count = std::min(x.size(), y.size());
+  const std::size_t group = count / width_ + 1;
+  std::string path;
+  char verb = 'M';
+  for (std::size_t first = 0; first < count; first += group) {
+    std::vector<std::size_t> shown;
+    for (std::size_t i = first; i < std::min(first + group, count); ++i)
+      if (std::isfinite(x[i] + y[i]) && (y[i] > 0 || !y_.is_logarithmic)) shown.push_back(i);
+    if (shown.empty()) {
+      verb = 'M';
+      continue;
+    }
+    const auto [least, most] = std::minmax_element(shown.begin(), shown.end(),
+                                                   [&](auto a, auto b) { return y[a] < y[b]; });
+    const auto [early, late] = std::minmax(*least, *most);
+    path +=
+        fmt::format("{}{:.1f} {:.1f}", std::exchange(verb, 'L'), across(x[early]), up(y[early]));
+    path += late == early ? "h0" : fmt::format("L{:.1f} {:.1f}", across(x[late]), up(y[late]));
+  }
+  marks_ += fmt::format(R"(<path class="line s{}" d="{}"/>)", series, path);
+}
+
+void Chart::dots(std::span<const double> x, std::span<const double> y, int series) {
+  for (std::size_t i = 0; i < std::min(x.size(), y.size()); ++i)
+    if (std::isfinite(across(x[i]) + up(y[i])))
+      marks_ += fmt::format(R"(<circle class="dot s{}" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", series,
+                            across(x[i]), up(y[i]));
+}
+
+void Chart::bars(std::span<const double> x, std::span<const double> y, double width) {
+  const double base = y_.is_logarithmic ? bottom_ : std::min(up(0), bottom_);
+  std::string path;
+  for (std::size_t i = 0; i < x.size(); ++i)
+    if (std::isfinite(up(y[i])))
+      path += fmt::format("M{:.1f} {:.1f}V{:.1f}H{:.1f}V{:.1f}", across(x[i] - width / 2), base,
+                          up(y[i]), across(x[i] + width / 2), base);
+  marks_ += fmt::format(R"(<path class="dot s0" d="{}"/>)", path);
+}
+
+void Chart::divide(double x) {
+  if (x > x_.low && x < x_.high)
+    marks_ +=
+        fmt::format(R"(<path class="divide" d="M{:.1f} {}V{}"/>)", across(x), top_margin, bottom_);
+}
+
+std::string Chart::axes() const {
+  std::string text;
+  for (const double y : ticks(y_, std::max((bottom_ - top_margin) / 26, 5.0)))
+    text += fmt::format(
+        R"(<path class="grid" d="M{0} {1:.1f}H{2}"/><text x="{3}" y="{4:.1f}" text-anchor="end">{5:.6g}</text>)",
+        left_margin, up(y), width_ - right_margin, left_margin - 4, up(y) + 3, y + 0.0);
+  for (std::size_t i = 0; i < x_.names.size(); ++i)
+    text += fmt::format(
+        R"svg(<text class="name" transform="translate({:.1f} {})rotate(-90)" text-anchor="end">{}</text>)svg",
+        across(static_cast<double>(i)) + 3, bottom_ + 3, escape(x_.names[i]));
+  if (x_.names.empty()) {
+    for (const double x : ticks(x_, width_ / 60.0))
+      text += fmt::format(
+          R"(<path class="edge" d="M{0:.1f} {1}v3"/><text x="{0:.1f}" y="{2}" text-anchor="middle">{3:.6g}</text>)",
+          across(x), bottom_, bottom_ + 14, x + 0.0);
+    text += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)",
+                        (left_margin + width_ - right_margin) / 2, height_ - 5, escape(x_.label));
+  }
+  return text +
+         fmt::format(
+             R"svg(<path class="edge" d="M{} {}H{}"/><text transform="translate(10 {})rotate(-90)" text-anchor="middle">{}</text>)svg",
+             left_margin, bottom_, width_ - right_margin, (top_margin + bottom_) / 2,
+             escape(y_.label));
+}
+
+std::string Chart::svg() const {
+  return fmt::format(
+      R"(<svg role="img" aria-label="{2} by {3}" width="{0}" viewBox="0 0 {0} {1}">{4}{5}</svg>)",
+      width_, height_, escape(y_.label), escape(x_.label), axes(), marks_);
+}
+
+std::vector<double> counting(Index count, double step) {
+  std::vector<double> values(count);
+  for (Index i = 0; i < count; ++i) values[i] = static_cast<double>(i) * step;
+  return values;
+}
+
+}  // namespace orthant::report
