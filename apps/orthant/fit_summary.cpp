@@ -139,7 +139,7 @@ void print_plan(const commands::Plan& plan, Verbosity verbosity) {
   const commands::Plan::Layout& here = plan.layouts.front();
   fmt::print("\nOn {} with {} each, as here, the fit would {}.\n", counted(here.ranks, "rank"),
              size_text(plan.memory_bytes),
-             !here.runs   ? "be refused"
+             !here.runs   ? "be refused, for lack of memory or of scratch space"
              : here.holds ? "hold its samples in memory"
                           : "stream its samples through scratch");
 }

@@ -57,7 +57,7 @@ struct Plan {
     double memory_to_hold = 0;
     double memory_to_stream = 0;
     double scratch_to_stream = 0;
-    /// Under `memory_bytes`.
+    /// With `memory_bytes`, and the scratch space that is free here.
     bool holds = false;
     bool runs = false;
   };
@@ -71,7 +71,7 @@ struct Plan {
   double memory_bytes = 0;
   /// At most, unless the number of sources is given.
   double output_bytes = 0;
-  /// For these ranks, and for more.
+  /// For these ranks, and for more; on the root.
   std::vector<Layout> layouts;
 };
 Plan plan(const parallel::Communicator& comm, FitJob job);

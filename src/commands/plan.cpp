@@ -27,16 +27,21 @@ Plan plan(const parallel::Communicator& comm, FitJob job) {
                               (job.write_variances ? 2
                                : job.write_sources ? 1
                                                    : 0)};
-  for (Index ranks = comm.size();
-       ranks == comm.size() || ranks <= std::min<Index>(result.blocks, 16384); ranks *= 4) {
-    const samples::Share share = samples::Share::even(count, d, 0, static_cast<int>(ranks));
-    const pipeline::Needs needs(share, d, static_cast<int>(ranks), team.threads, options);
-    result.layouts.push_back({ranks, share.local_samples(), pipeline::grant_for(needs.resident()),
-                              pipeline::grant_for(needs.working), needs.scratch(),
-                              needs.fits_in(result.memory_bytes),
-                              needs.can_run_in(result.memory_bytes)});
-    if (needs.samples < 64e6) break;  // more ranks would only wait for each other
-  }
+  const double node_ranks = comm.node().size();
+  const auto free_scratch = [&] { return team.storage.free_scratch_bytes() / node_ranks; };
+  comm.on_root([&] {
+    for (Index ranks = comm.size();
+         ranks == comm.size() || ranks <= std::min<Index>(result.blocks, 16384); ranks *= 4) {
+      const samples::Share share = samples::Share::even(count, d, 0, static_cast<int>(ranks));
+      const pipeline::Needs needs(share, d, static_cast<int>(ranks), team.threads, options);
+      const bool holds = needs.fits_in(result.memory_bytes);
+      result.layouts.push_back(
+          {ranks, share.local_samples(), pipeline::grant_for(needs.resident()),
+           pipeline::grant_for(needs.working), needs.scratch(), holds,
+           holds || (needs.can_run_in(result.memory_bytes) && needs.scratch() <= free_scratch())});
+      if (needs.samples < 64e6) break;  // more ranks would only wait for each other
+    }
+  });
   return result;
 }
 

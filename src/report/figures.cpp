@@ -35,8 +35,8 @@ std::string map_figure(const Content& content, Index source, const Distribution&
       fmt::format(R"(<img alt="Source {}" width="{:.0f}" height="{:.0f}" src="{}">)", source,
                   300 * std::min(aspect, 1.0), 300 / std::max(aspect, 1.0),
                   picture_url(glimpse.map.col(source), glimpse.map_width, low, high, is_signed)),
-      fmt::format("{} {:.2f} to {} {:.2f}{}", is_signed ? "Blue" : "Black", low,
-                  is_signed ? "red" : "white", high,
+      fmt::format("{} {:.2f} to {} {:.2f}{}", is_signed ? "Blue" : "Black",
+                  std::round(100 * low) / 100 + 0.0, is_signed ? "red" : "white", high,
                   glimpse.shape.size() > 2 ? "; the middle slice" : ""));
 }
 

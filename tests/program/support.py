@@ -13,6 +13,9 @@ from scipy.optimize import linear_sum_assignment
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("ORTHANT", str(ROOT / "build" / "orthant"))
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+large = pytest.mark.skipif(
+    "ORTHANT_LARGE_TESTS" not in os.environ, reason="set ORTHANT_LARGE_TESTS=1"
+)
 
 
 def command(*arguments, ranks=0):

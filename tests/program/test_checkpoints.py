@@ -17,6 +17,7 @@ from support import (
     command,
     exponential,
     fit,
+    large,
     load,
     refusal,
     run,
@@ -136,7 +137,7 @@ def test_15_a_stopped_or_killed_run_ends_as_a_whole_one(number):
     assert trials(list(FITS)[number], ["usr1", WAYS[1 + number], WAYS[-1 - number]], number) > 0
 
 
-@pytest.mark.skipif("ORTHANT_LARGE_TESTS" not in os.environ, reason="set ORTHANT_LARGE_TESTS=1")
+@large
 @pytest.mark.parametrize("name", FITS)
 def test_a_hundred_interruptions(name):
     cut_short = trials(name, [WAYS[i % len(WAYS)] for i in range(100)], seed=100)

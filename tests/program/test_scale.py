@@ -17,13 +17,12 @@ from support import (
     correlations,
     exponential,
     fit,
+    large,
     load,
     refusal,
     save,
     simulate,
 )
-
-large = pytest.mark.skipif("ORTHANT_LARGE_TESTS" not in os.environ, reason="ORTHANT_LARGE_TESTS")
 
 
 @pytest.mark.parametrize(
@@ -127,7 +126,7 @@ def test_more_values_than_an_int_counts():
     assert amari(unmixing @ mixing) < 1e-4
 
 
-@pytest.mark.skipif("ORTHANT_LARGE_TESTS" not in os.environ, reason="set ORTHANT_LARGE_TESTS=1")
+@large
 @pytest.mark.parametrize("method", ["nonneg", "ica", "noisy"])
 def test_64_ranks_give_the_same_bits(method):
     data = simulate("-k", 6, "--channels", 9, "--samples", 2000000, "--noise", 0.02)
