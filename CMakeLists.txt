@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(orthant VERSION 0.0.1 LANGUAGES C CXX
+project(orthant VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Blind source separation for data too large for one machine")
 
 option(ORTHANT_BUILD_TESTS "Build the tests" OFF)
-option(ORTHANT_BUILD_BENCHMARKS "Build the kernel benchmark" OFF)
+option(ORTHANT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(ORTHANT_WERROR "Treat compiler warnings as errors" OFF)
+option(ORTHANT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +26,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-use-after-free>")
 # Only the kernels gain from -O3, and they ask for it.
 add_compile_options($<$<CONFIG:Release>:-O2>)
+
+if(ORTHANT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

@@ -6,6 +6,11 @@ set_target_properties(orthant_program PROPERTIES OUTPUT_NAME orthant UNITY_BUILD
   UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(orthant_program PRIVATE -O1)
 
+add_custom_command(TARGET orthant_program POST_BUILD
+  COMMAND orthant_program --man > ${PROJECT_BINARY_DIR}/orthant.1
+  COMMAND orthant_program --completion > ${PROJECT_BINARY_DIR}/orthant.bash
+  BYPRODUCTS ${PROJECT_BINARY_DIR}/orthant.1 ${PROJECT_BINARY_DIR}/orthant.bash)
+
 if(ORTHANT_BUILD_BENCHMARKS)
   add_executable(pass_benchmark benchmarks/pass_benchmark.cpp)
   target_link_libraries(pass_benchmark PRIVATE orthant_core)

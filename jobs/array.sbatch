@@ -42,13 +42,17 @@ step=${SLURM_ARRAY_TASK_STEP:-1}
 mkdir -p -- "$folder"
 export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
 # Pre-emption also sends the script a TERM. It must outlive the ranks, which are saving.
-trap : TERM
+is_ended=false
+trap is_ended=true TERM
 outcome=0
 first=$(((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN) / step))
 for ((i = first; i < ${#inputs[@]}; i += SLURM_ARRAY_TASK_COUNT)); do
   [[ ! -e ${results[i]} ]] || continue
+  status=0
   srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$OMP_NUM_THREADS" \
-    "${ORTHANT:-orthant}" fit "${inputs[i]}" -o "${results[i]}" "$@" || outcome=$?
-  ((outcome != 75)) || break
+    "${ORTHANT:-orthant}" fit "${inputs[i]}" -o "${results[i]}" "$@" || status=$?
+  # The first failure counts, and a fit that only did not converge comes after any failure.
+  ((status == 0 || (outcome != 0 && outcome != 3))) || outcome=$status
+  if ((status == 75)) || $is_ended; then break; fi
 done
 exit "$outcome"

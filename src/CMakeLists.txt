@@ -17,8 +17,11 @@ function(orthant_sources variable)
   set(${variable} ${all} PARENT_SCOPE)
 endfunction()
 
-orthant_sources(core_sources ica kernels linalg metrics noisy nonneg optimize parallel pipeline
-  samples simulate whiten)
+set(file_folders commands io report)
+file(GLOB core_folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+list(FILTER core_folders EXCLUDE REGEX "\\.")
+list(REMOVE_ITEM core_folders ${file_folders})
+orthant_sources(core_sources ${core_folders})
 add_library(orthant_core STATIC ${core_sources})
 target_include_directories(orthant_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(orthant_core
@@ -29,7 +32,7 @@ target_compile_definitions(orthant_core
   # Kernels are built for AVX-512, AVX2 or NEON, and for any CPU; they need fixed-size vectors.
   PRIVATE "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
 
-orthant_sources(file_sources commands io report)
+orthant_sources(file_sources ${file_folders})
 add_library(orthant_files STATIC ${file_sources})
 target_link_libraries(orthant_files
   PUBLIC orthant_core HDF5::HDF5 ${HDF5_HL_LIBRARIES} nlohmann_json::nlohmann_json

@@ -12,9 +12,8 @@ namespace orthant {
 template <class Enum>
 using Names = std::vector<std::pair<std::string, Enum>>;
 
-inline Names<Method> names(Method /*kind*/) {
-  return {{"nonneg", Method::nonneg}, {"noisy", Method::noisy}, {"ica", Method::ica}};
-}
+/// From the table in pipeline/methods.cpp.
+Names<Method> names(Method kind);
 
 inline Names<Optimizer> names(Optimizer /*kind*/) {
   return {{"lbfgs", Optimizer::lbfgs},

@@ -13,6 +13,11 @@ set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
   OMPI_MCA_odls_base_sigkill_timeout=0 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive)
 
+if(ORTHANT_SANITIZE)
+  # MPI itself leaks.
+  list(APPEND mpi_environment ASAN_OPTIONS=detect_leaks=0)
+endif()
+
 foreach(ranks 1 2 3)
   add_test(NAME unit_${ranks}_ranks
     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:unit_tests>)

@@ -91,7 +91,7 @@ def cases() -> Iterator[Case]:
     for k, samples in [(3, 10_000_000), (13, 3_000_000), (50, 1_000_000), (200, 500_000)]:
         yield Case(f"nonneg k={k}", k=k, samples=samples)
         yield Case(f"nonneg, noise, k={k}", k=k, samples=samples, recipe="--noise 0.05")
-        signed = "--distribution laplace,uniform"
+        signed = "--distribution laplace,mixture"
         yield Case(f"signed by default k={k}", k=k, samples=samples, recipe=signed)
         yield Case(f"ica k={k}", "--method ica", k=k, samples=samples, recipe=signed)
     yield Case("ica fastica", "--method ica --optimizer fastica", recipe="--distribution laplace")

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "cli.hpp"
@@ -21,9 +19,7 @@ Action declare_apply(CLI::App& command) {
       ->group("Output");
   command.footer("Example:\n  orthant apply result.h5 next_scan.h5 -o next_sources.h5");
   return [job](const parallel::Communicator& comm) {
-    const std::optional<double> log_likelihood = commands::apply(comm, *job);
-    if (log_likelihood && comm.is_root())
-      fmt::print("log-likelihood per sample: {:.8f}\n", *log_likelihood);
+    print_account(comm, commands::apply(comm, *job), job->output);
     return success;
   };
 }

@@ -1,10 +1,13 @@
 #include "cli.hpp"
 
+#include <fmt/format.h>
+
+#include "io/formats.hpp"
+
 namespace orthant::app {
 
 void add_input(CLI::App& command, io::InputSpec& input) {
-  command
-      .add_option("input", input.locations, "FILE or FILE:/dataset: HDF5, .npy, text, WAV or TIFF")
+  command.add_option("input", input.locations, "FILE or FILE:/dataset: " + io::format_names())
       ->required()
       ->type_name("");
   command.option_defaults()->group("Input");
@@ -26,6 +29,10 @@ void add_input(CLI::App& command, io::InputSpec& input) {
                   "Non-zero entries are kept, the rest get NaN sources; once, or once per input")
       ->allow_extra_args(false)
       ->type_name("FILE:/dataset");
+  command
+      .add_option("--fill-value", input.fill_value,
+                  "Marks missing values; 0 counts only in samples that are all 0")
+      ->type_name("V");
 }
 
 void add_scratch(CLI::App& command, Options& options) {
@@ -57,6 +64,15 @@ void add_threads(CLI::App& command, std::optional<int>& threads) {
   command.add_option("--threads", threads, "Per rank; by default its share of the CPUs it may use")
       ->group("Resources")
       ->type_name("N");
+}
+
+void print_account(const parallel::Communicator& comm, const commands::Account& account,
+                   const io::Destination& output) {
+  if (!comm.is_root()) return;
+  for (const std::string& note : account.notes) fmt::print(stderr, "note: {}\n", note);
+  if (account.log_likelihood)
+    fmt::print("log-likelihood per sample: {:.8f}\n", *account.log_likelihood);
+  fmt::print(stderr, "{}: {}\n", output.path, account.written);
 }
 
 }  // namespace orthant::app

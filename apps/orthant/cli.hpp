@@ -31,6 +31,10 @@ void add_precision(CLI::App& command, Precision& precision);
 void add_threads(CLI::App& command, std::optional<int>& threads);
 void add_scratch(CLI::App& command, Options& options);
 
+/// On the root: the notes and a closing line, to standard error.
+void print_account(const parallel::Communicator& comm, const commands::Account& account,
+                   const io::Destination& output);
+
 /// An option that takes one of an enumeration's names.
 template <class Enum, class Target>
 CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& target,

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <memory>
@@ -6,6 +7,8 @@
 
 #include "cli.hpp"
 #include "fit_summary.hpp"
+#include "noisy/priors.hpp"
+#include "pipeline/methods.hpp"
 #include "progress.hpp"
 #include "signals.hpp"
 
@@ -63,6 +66,23 @@ commands::FitJob make_job(const FitArguments& arguments) {
   return job;
 }
 
+std::string describe_methods() {
+  std::string help = "By default the first.";
+  for (const pipeline::MethodEntry& entry : pipeline::methods())
+    help += fmt::format(" {}: {}.", entry.name, entry.help);
+  return help;
+}
+
+std::string describe_optimizers() {
+  std::string help = "Default lbfgs.";
+  for (const pipeline::MethodEntry& entry : pipeline::methods()) {
+    std::vector<std::string> own;
+    for (const Optimizer optimizer : entry.optimizers) own.push_back(to_name(optimizer));
+    help += fmt::format(" {}: {}.", entry.name, fmt::join(own, ", "));
+  }
+  return help;
+}
+
 ExitStatus run_fit(const parallel::Communicator& comm, const FitArguments& arguments) {
   commands::FitJob job = make_job(arguments);
   if (arguments.dry_run) {
@@ -70,7 +90,7 @@ ExitStatus run_fit(const parallel::Communicator& comm, const FitArguments& argum
     if (comm.is_root()) print_plan(plan, arguments.verbosity);
     return success;
   }
-  if (job.output.path.empty()) throw CLI::RequiredError("--output");
+  if (job.output.path.empty()) throw InputError("--output is required; see `orthant fit --help`");
   const commands::FitOutcome outcome = [&] {
     Progress progress;
     if (!arguments.verbosity.quiet) {
@@ -96,9 +116,7 @@ Action declare_fit(CLI::App& command) {
                   "A count; a share of the variance; a range for noisy to choose from by BIC; or "
                   "by default from the spectrum")
       ->type_name("N|0.99|2-8|auto");
-  add_choice<Method>(command, "--method", options.method,
-                     "nonneg (default): sources are never negative. noisy: x = A s + Gaussian "
-                     "noise. ica: signed sources");
+  add_choice<Method>(command, "--method", options.method, describe_methods());
   add_choice<Refinement>(command, "--refine", options.refinement,
                          "nonneg: by default chosen from the data; none is the paper's solution");
 
@@ -106,8 +124,9 @@ Action declare_fit(CLI::App& command) {
   command
       .add_option(
           "--prior", options.priors,
-          "One, or one per source: mixture (default, learned), mixture:WEIGHT/MEAN/VARIANCE:... "
-          "(fixed), exponential, laplace, binary, binary01, gaussian")
+          fmt::format("One, or one per source: {}, or a fixed mixture:WEIGHT/MEAN/VARIANCE:...; by "
+                      "default mixture, which is learned",
+                      fmt::join(noisy::prior_names(), ", ")))
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("NAME,...");
@@ -120,7 +139,7 @@ Action declare_fit(CLI::App& command) {
                    "No negative entry in the mixing matrix");
   command
       .add_option("--fixed-columns", job.fixed_columns, "Known mixing columns, channels x count")
-      ->type_name("FILE:/dataset");
+      ->type_name("FILE[:/dataset]");
   add_choice<EStep>(command, "--e-step", options.e_step,
                     "Default shared-ep, or per-sample-ep where that fails");
   command.add_flag("--posterior-variance", job.write_variances, "Also write /source_variance");
@@ -138,7 +157,7 @@ Action declare_fit(CLI::App& command) {
             job.input.channels = io::parse_ranges("--channels", text);
           },
           "Use only these, counting from 0")
-      ->type_name("0-99,120");
+      ->type_name("0-99,120-");
   command.add_flag("--photon-weights", options.photon_weights,
                    "Weight the channels for photon noise when reducing them to k");
   command
@@ -147,9 +166,7 @@ Action declare_fit(CLI::App& command) {
       ->group("Input");
 
   command.option_defaults()->group("Search");
-  add_choice<Optimizer>(command, "--optimizer", options.optimizer,
-                        "Default lbfgs. nonneg also has gradient and pca; noisy has em, "
-                        "adaptive-em, bfgs and vb-em; ica has fastica");
+  add_choice<Optimizer>(command, "--optimizer", options.optimizer, describe_optimizers());
   command.add_option("--init", arguments->init, "auto, identity, random or an earlier result")
       ->type_name("START");
   command

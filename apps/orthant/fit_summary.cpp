@@ -59,10 +59,12 @@ void print_words(const commands::FitJob& job, const commands::FitOutcome& outcom
   fmt::print(stderr, "time: {}\n", fmt::join(times, ", "));
   if (ranks > 1)
     fmt::print(stderr, "imbalance (slowest rank over the mean): {}\n", fmt::join(imbalances, ", "));
-  fmt::print(stderr, "{}: {} from {} x {} samples, in {:.2f} s on {} x {}\n", job.output.path,
-             counted(model.mixing.columns, "source"), counted(model.mixing.rows, "channel"),
-             summary.samples, total_seconds(outcome), counted(ranks, "rank"),
-             counted(outcome.threads, "thread"));
+  fmt::print(
+      stderr, "{}: {} from {} x {} samples, in {:.2f} s on {} x {}\n", job.output.path,
+      counted(model.mixing.columns, "source"),
+      counted(std::count(model.channels_used.begin(), model.channels_used.end(), 1), "channel"),
+      summary.samples, total_seconds(outcome), counted(ranks, "rank"),
+      counted(outcome.threads, "thread"));
 }
 
 void print_json(const commands::FitJob& job, const commands::FitOutcome& outcome, int ranks) {

@@ -2,11 +2,11 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <map>
 #include <orthant/error.hpp>
 
-#include "cli.hpp"
+#include "manual.hpp"
 #include "parallel/environment.hpp"
+#include "program.hpp"
 #include "signals.hpp"
 
 // Weak, as other BLAS lack them.
@@ -18,23 +18,6 @@ namespace orthant::app {
 namespace {
 
 using parallel::environment;
-
-/// Takes a file's options as those of the subcommand that was given.
-class SubcommandConfig : public CLI::ConfigTOML {
- public:
-  explicit SubcommandConfig(const CLI::App& app) : app_(app) {}
-
-  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    std::vector<CLI::ConfigItem> entries = CLI::ConfigTOML::from_config(input);
-    for (CLI::ConfigItem& item : entries)
-      for (const CLI::App* command : app_.get_subcommands())
-        if (item.parents.empty()) item.parents = {command->get_name()};
-    return entries;
-  }
-
- private:
-  const CLI::App& app_;
-};
 
 /// On one node no network is involved, so spare Open MPI its search for one, and without a
 /// launcher its helper daemon: a third of a second together. The user's own settings win.
@@ -52,52 +35,16 @@ void shorten_start_up() {
     setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
-int run(const parallel::Communicator& comm, int argc, char** argv) {
-  CLI::App app("Separates mixed signals, x = A s, on one core or under mpirun.", "orthant");
-  app.set_version_flag("--version", "orthant " ORTHANT_VERSION);
-  app.require_subcommand(1);
-  app.set_config("--config", "",
-                 "Read options from lines such as `sources = 9`; the command line wins")
-      ->type_name("FILE");
-  app.config_formatter(std::make_shared<SubcommandConfig>(app));
-  app.allow_config_extras(CLI::config_extras_mode::error);
-  app.fallthrough();
-  app.get_formatter()->column_width(32);
-  app.footer(
-      "Example:\n  mpirun -n 2 orthant fit scan.h5 -k 9 -o result.h5\n\n"
-      "Exit status: 0 done; 1 failure; 2 bad options or input; 3 not converged, but written;\n75 "
-      "stopped: run it again.");
-  std::map<const CLI::App*, Action> actions;
-  const auto add = [&](const char* name, Action (*declare)(CLI::App&), const char* help) {
-    CLI::App* command = app.add_subcommand(name, help);
-    actions[command] = declare(*command);
-  };
-  add("fit", declare_fit, "Find the sources and the mixing in a data set");
-  add("apply", declare_apply, "Compute the sources of other data with a fitted model");
-  add("rebuild", declare_rebuild, "Write the data again from chosen sources");
-  add("report", declare_report, "Write one HTML page that shows and judges a result");
-  add("simulate", declare_simulate, "Write a synthetic mixture with its truth");
-  add("score", declare_score, "Compare a result with the truth");
-  add("info", declare_info, "Show what is in an input, a result or a checkpoint");
-
+int run(const parallel::Communicator& comm, Program& program, int argc, char** argv) {
   const auto complain = [&](const std::string& message, ExitStatus status) {
     if (comm.is_root())
       fmt::print(stderr, "orthant: {}{}\n", status == stopped ? "" : "error: ", message);
     return status;
   };
   try {
-    app.parse(argc, argv);
-    const CLI::App* command = app.get_subcommands().front();
-    const std::string& name = command->get_name();
-    if (name != "fit" && name != "apply" && name != "rebuild") release_signals();
-    return actions.at(command)(comm);
-  } catch (const CLI::Success& request) {
-    return comm.is_root() ? app.exit(request) : success;
-  } catch (const CLI::ParseError& error) {
-    const auto given = app.get_subcommands();
-    return complain(fmt::format("{}; see `orthant {}--help`", error.what(),
-                                given.empty() ? "" : given.front()->get_name() + " "),
-                    bad_input);
+    // Some nodes may not see the file of --config.
+    const Action action = comm.all_or_none([&] { return program.parse(argc, argv); });
+    return action(comm);
   } catch (const Stopped& stop) {
     return complain(stop.what(), stopped);
   } catch (const InputError& error) {
@@ -112,6 +59,13 @@ int run(const parallel::Communicator& comm, int argc, char** argv) {
 
 int main(int argc, char** argv) {
   orthant::app::catch_signals();
+  orthant::app::Program program;
+  // The build asks for these, where MPI may not be allowed to start.
+  if (const std::string_view first = argc == 2 ? argv[1] : "";
+      first == "--man" || first == "--completion") {
+    const auto write = first == "--man" ? orthant::app::man_page : orthant::app::bash_completion;
+    return std::fputs(write(program.options()).c_str(), stdout) < 0 ? 1 : 0;
+  }
   // OpenBLAS's idle threads would spin beside ours for the first tenth of a second.
   if (openblas_set_num_threads != nullptr) openblas_set_num_threads(1);
   if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
@@ -126,7 +80,7 @@ int main(int argc, char** argv) {
   int status = orthant::app::failure;
   try {
     const orthant::parallel::Communicator comm(MPI_COMM_WORLD);
-    status = orthant::app::run(comm, argc, argv);
+    status = orthant::app::run(comm, program, argc, argv);
     // mpirun kills the other ranks when one exits with an error, so let the root print first.
     std::fflush(nullptr);
     MPI_Barrier(MPI_COMM_WORLD);

@@ -30,7 +30,7 @@ Action declare_rebuild(CLI::App& command) {
   add_output(command, job->output);
   command.footer("Example:\n  orthant rebuild result.h5 eeg.h5 --drop 0 -o without_blinks.h5");
   return [job](const parallel::Communicator& comm) {
-    commands::rebuild(comm, *job);
+    print_account(comm, commands::rebuild(comm, *job), job->output);
     return success;
   };
 }

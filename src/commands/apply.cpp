@@ -10,7 +10,7 @@
 
 namespace orthant::commands {
 
-std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job) {
+Account apply(const parallel::Communicator& comm, const ApplyJob& job) {
   const linalg::SerialBlas serial_blas;
   const samples::Team team = pipeline::make_team(comm, job.options);
   const Precision precision = job.options.precision;
@@ -38,7 +38,10 @@ std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& 
         samples::emit(team.threads, *applied.source, application.reduction, precision,
                       application.readout, sources.sink(sinks));
       });
-  return log_likelihood;
+  return {given.notes,
+          fmt::format("{} sources of {} samples", given.model.mixing.columns,
+                      given.input.share().total_samples),
+          log_likelihood};
 }
 
 }  // namespace orthant::commands

@@ -84,8 +84,14 @@ struct ApplyJob {
   Options options;
   bool write_variances = false;
 };
-/// Returns the mean log-likelihood, for a noisy model.
-std::optional<double> apply(const parallel::Communicator& comm, const ApplyJob& job);
+/// What `apply` or `rebuild` did, for the root.
+struct Account {
+  std::vector<std::string> notes;
+  std::string written;
+  /// Per sample, from applying a noisy model.
+  std::optional<double> log_likelihood;
+};
+Account apply(const parallel::Communicator& comm, const ApplyJob& job);
 
 struct RebuildJob {
   std::string result_file;
@@ -99,7 +105,7 @@ struct RebuildJob {
   /// Whether the model of those sources is wanted, or the data without them.
   bool keeps = false;
 };
-void rebuild(const parallel::Communicator& comm, const RebuildJob& job);
+Account rebuild(const parallel::Communicator& comm, const RebuildJob& job);
 
 void report(const parallel::Communicator& comm, const std::string& result_file,
             const io::Destination& output);
@@ -131,8 +137,5 @@ struct Checksums {
   double unpacked_non_finite = 0;
 };
 Checksums checksums(const parallel::Communicator& comm, const std::string& location);
-
-/// /truth/mixing, rescaled for sources of unit variance if /truth/sources is there.
-Table unit_variance_mixing(const samples::Team& team, const std::string& truth_file);
 
 }  // namespace orthant::commands

@@ -9,6 +9,11 @@ namespace orthant::commands {
 /// Collective.
 io::Input open_input(const parallel::Communicator& comm, const io::InputSpec& spec);
 
+/// Reads FILE:/dataset, the file's `usual` dataset, or the array of a file that is not HDF5.
+/// Collective.
+Table read_small(const parallel::Communicator& comm, const std::string& text,
+                 const std::string& usual);
+
 /// Reads the matrices that options name, and checks the options. Returns every file that is read.
 /// Collective.
 std::vector<std::string> complete_options(const parallel::Communicator& comm, FitJob& job);
@@ -23,6 +28,8 @@ struct ModelAndInput {
   io::Input input;
   /// All that are read.
   std::vector<std::string> files;
+  /// On the root.
+  std::vector<std::string> notes;
 
   /// Collective.
   ModelAndInput(const parallel::Communicator& comm, const std::string& result_file,

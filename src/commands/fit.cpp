@@ -4,6 +4,7 @@
 
 #include "commands/files.hpp"
 #include "commands/resumption.hpp"
+#include "commands/truth.hpp"
 #include "io/labels.hpp"
 #include "io/result_file.hpp"
 
@@ -45,6 +46,7 @@ FitOutcome fit(const parallel::Communicator& comm, FitJob job) {
   FitOutcome outcome{.threads = team.threads};
   resumption.protect([&] {
     source.stage(team);
+    resumption.confirm_start(source);
     pipeline::Fit fit = pipeline::fit(team, source, options, resumption.checkpointer());
     const SourceArrays sources(source, fit.readout, job.write_variances, options.precision);
     output.write(
@@ -53,6 +55,9 @@ FitOutcome fit(const parallel::Communicator& comm, FitJob job) {
           describe_input(file, source, job.input);
           io::write_result(file, fit.result, options);
           io::copy_labels(source.parts().front(), file);
+          if (const auto names = source.channel_names();
+              !names.empty() && !io::exists(file, "/channel_names"))
+            io::write_dataset(file, "/channel_names", names);
         },
         [&](const auto& sinks) {
           samples::emit(team.threads, fit.store, fit.readout, sources.sink(sinks));

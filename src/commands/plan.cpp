@@ -1,5 +1,7 @@
 #include "commands/files.hpp"
+#include "commands/resumption.hpp"
 #include "pipeline/fit.hpp"
+#include "pipeline/frame.hpp"
 
 namespace orthant::commands {
 
@@ -8,14 +10,15 @@ Plan plan(const parallel::Communicator& comm, FitJob job) {
   const Options& options = job.options;
   const samples::Team team = pipeline::make_team(comm, options);
   const io::Input source = open_input(comm, job.input);
-  if (!job.output.path.empty()) const io::OutputFile checked(team, job.output, inputs);
+  if (job.truth_file) job.options.true_mixing = read_small(comm, *job.truth_file, "/truth/mixing");
   pipeline::check_against_shape(source, options);
+  if (!job.output.path.empty()) const io::OutputFile checked(team, job.output, inputs);
+  if (!job.output.path.empty() || job.checkpoint) check_checkpoint_path(comm, job, inputs);
 
   const Index count = source.share().total_samples;
   const Index d = source.channels();
-  const auto width =
-      static_cast<double>(options.most_sources.value_or(options.sources.value_or(d)) *
-                          kernels::bytes_per_value(options.precision));
+  const auto width = static_cast<double>(pipeline::given_count(options).value_or(d) *
+                                         kernels::bytes_per_value(options.precision));
   Plan result{.input = source.name(),
               .samples = count,
               .channels = d,

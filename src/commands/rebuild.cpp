@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <orthant/error.hpp>
-
 #include "commands/files.hpp"
 #include "io/labels.hpp"
 #include "linalg/dense.hpp"
@@ -14,20 +12,15 @@ namespace orthant::commands {
 namespace {
 
 pipeline::Blend blend_of(const RebuildJob& job, Index k) {
-  std::vector<std::uint8_t> is_kept(k, job.keeps ? 0 : 1);
-  for (const auto& [low, high] : job.sources) {
-    if (high >= k)
-      throw InputError(
-          fmt::format("{}: has the sources 0 to {}, and {} names {}; choose among those",
-                      job.result_file, k - 1, job.keeps ? "--keep" : "--drop", high));
-    std::fill(is_kept.begin() + low, is_kept.begin() + high + 1, job.keeps ? 1 : 0);
-  }
+  std::vector<std::uint8_t> is_kept =
+      io::flags_of(job.sources, k, job.result_file, job.keeps ? "--keep" : "--drop");
+  for (std::uint8_t& flag : is_kept) flag = (flag != 0) == job.keeps ? 1 : 0;
   return {indices_of(is_kept), !job.keeps};
 }
 
 }  // namespace
 
-void rebuild(const parallel::Communicator& comm, const RebuildJob& job) {
+Account rebuild(const parallel::Communicator& comm, const RebuildJob& job) {
   const linalg::SerialBlas serial_blas;
   const samples::Team team = pipeline::make_team(comm, job.options);
   ModelAndInput given(comm, job.result_file, job.input);
@@ -52,6 +45,10 @@ void rebuild(const parallel::Communicator& comm, const RebuildJob& job) {
           for (const samples::Sink& sink : sinks) sink(first, rows);
         });
       });
+  const Index k = given.model.mixing.columns;
+  const Index kept = std::ssize(blend.kept);
+  return {given.notes, job.keeps ? fmt::format("the model of {} of the {} sources", kept, k)
+                                 : fmt::format("the input less {} of the {} sources", k - kept, k)};
 }
 
 }  // namespace orthant::commands

@@ -25,8 +25,7 @@ std::string checksum_of(const kernels::Rows& rows) {
   return fmt::format("{:.12g}", sum);
 }
 
-/// Inputs count by their content, so that they may move, as to a node's own disk.
-std::map<std::string, std::string> settings_of(const FitJob& job, const io::Input& input) {
+std::map<std::string, std::string> options_of(const FitJob& job) {
   std::map<std::string, std::string> settings;
   const Options& options = job.options;
   const io::Json given = io::to_json(options);
@@ -47,57 +46,68 @@ std::map<std::string, std::string> settings_of(const FitJob& job, const io::Inpu
   if (!ranges.empty()) settings["--channels"] = fmt::format("{}", fmt::join(ranges, ","));
   if (!job.input.masks.empty()) settings["--mask"] = "given";
   if (!job.input.fit_masks.empty()) settings["--fit-mask"] = "given";
-
-  settings["the data"] =
-      fmt::format("{} samples of {} channels", input.share().total_samples, input.channels());
-  kernels::Buffer buffer;
-  settings["the data's checksum at its start"] =
-      checksum_of(input.read(0, std::min<Index>(input.share().length(0), 64), buffer));
+  if (job.input.fill_value) settings["--fill-value"] = fmt::format("{}", *job.input.fill_value);
   return settings;
+}
+
+std::string checkpoint_path(const FitJob& job) {
+  return job.checkpoint.value_or(job.output.path + ".ckpt");
 }
 
 void require_usable(const std::string& path, const std::vector<std::string>& others) {
   std::error_code error;
-  const fs::path full = fs::weakly_canonical(fs::absolute(path, error), error);
+  const auto full = [&](const std::string& name) {
+    return fs::weakly_canonical(fs::absolute(name, error), error);
+  };
   for (const std::string& other : others)
-    if (full == fs::weakly_canonical(fs::absolute(other, error), error))
-      throw InputError(path + ": is also an input or the output; choose another --checkpoint");
-  if (!full.has_filename() || access(full.parent_path().c_str(), W_OK | X_OK) != 0)
+    for (const std::string& own : {path, io::draft_of(path)})
+      if (full(own) == full(other))
+        throw InputError(own + ": is also an input or the output; choose another --checkpoint");
+  if (!full(path).has_filename() || access(full(path).parent_path().c_str(), W_OK | X_OK) != 0)
     throw InputError(path +
                      ": cannot be written; give --checkpoint a file in a folder of your own");
 }
 
 }  // namespace
 
+void check_checkpoint_path(const parallel::Communicator& comm, const FitJob& job,
+                           std::vector<std::string> inputs) {
+  inputs.push_back(job.output.path);
+  comm.on_root([&] { require_usable(checkpoint_path(job), inputs); });
+}
+
 Resumption::Resumption(const parallel::Communicator& comm, const FitJob& job,
                        const io::Input& input, const std::vector<std::string>& inputs,
                        const parallel::Stopwatch& stopwatch)
-    : comm_(comm),
-      stopwatch_(stopwatch),
-      path_(job.checkpoint.value_or(job.output.path + ".ckpt")) {
-  for (const auto& [name, seconds] : {std::pair("--time-limit", job.time_limit),
-                                      {"--checkpoint-interval", job.checkpoint_interval}})
-    if (seconds && !(*seconds >= 0))
-      throw InputError(fmt::format("{} {}: give seconds from 0 up", name, *seconds));
+    : comm_(comm), stopwatch_(stopwatch), path_(checkpoint_path(job)) {
+  check_checkpoint_path(comm, job, inputs);
   const double least_seconds = comm.on_root([&] {
-    std::vector<std::string> others = inputs;
-    others.push_back(job.output.path);
-    if (job.checkpoint) require_usable(path_, others);
     std::error_code ignored;
-    is_resumed_ = fs::exists(path_, ignored);
+    const bool is_resumed = fs::exists(path_, ignored);
     pipeline::Checkpoint checkpoint =
-        is_resumed_ ? io::read_checkpoint(path_) : pipeline::Checkpoint();
+        is_resumed ? io::read_checkpoint(path_) : pipeline::Checkpoint();
     const double least = checkpoint.least_seconds;
     checkpointer_ = {path_, std::move(checkpoint),
                      [this](const pipeline::Checkpoint& now) { io::write_checkpoint(path_, now); },
                      job.checkpoint_interval};
-    checkpointer_.confirm(settings_of(job, input));
-    if (is_resumed_ && job.options.on_note)
+    checkpointer_.confirm_options(options_of(job));
+    checkpointer_.confirm("the data", fmt::format("{} samples of {} channels",
+                                                  input.share().total_samples, input.channels()));
+    if (is_resumed && job.options.on_note)
       job.options.on_note(fmt::format("resuming from {}, after {:.3g} s of work", path_,
                                       checkpointer_.earlier_seconds()));
     return least;
   });
   set_deadline(job, least_seconds);
+}
+
+void Resumption::confirm_start(const io::Input& input) {
+  comm_.on_root([&] {
+    kernels::Buffer buffer;
+    const Index count = std::min<Index>(input.share().length(0), 64);
+    checkpointer_.confirm("the data's checksum at its start",
+                          checksum_of(input.read(0, count, buffer)));
+  });
 }
 
 void Resumption::set_deadline(const FitJob& job, double least_seconds) {
@@ -139,12 +149,15 @@ void Resumption::protect(const std::function<void()>& work) {
     if (const std::string trouble = try_to_save(); !trouble.empty())
       throw Error(fmt::format("{}, and not saved: {}{}", cause, trouble, where_to_resume()));
     throw Stopped(cause + where_to_resume());
-  } catch (const InputError&) {
-    // The command that mends the mistake would be refused for this checkpoint.
-    comm_.on_root([&] {
-      if (!is_resumed_) io::remove_checkpoint(path_);
-    });
-    throw;
+  } catch (const InputError& error) {
+    // Unless much work is at stake, a checkpoint would only stand in the way of the mended command.
+    if (!comm_.on_root([&] {
+          return checkpointer_.has_searched() ||
+                 (checkpointer_.has_gained() && io::is_checkpoint(path_));
+        }))
+      throw;
+    try_to_save();
+    throw InputError(error.what() + where_to_resume());
   } catch (const Error& error) {
     if (comm_.on_root([&] { return checkpointer_.has_gained(); })) try_to_save();
     throw Error(error.what() + where_to_resume());

@@ -5,6 +5,11 @@
 
 namespace orthant::commands {
 
+/// Throws `InputError` if the checkpoint could not be written, or would replace another of the
+/// job's files. Collective.
+void check_checkpoint_path(const parallel::Communicator& comm, const FitJob& job,
+                           std::vector<std::string> inputs);
+
 /// A fit's checkpoint file and its time limit.
 class Resumption {
  public:
@@ -13,6 +18,10 @@ class Resumption {
   /// @param stopwatch Runs since the job began.
   Resumption(const parallel::Communicator& comm, const FitJob& job, const io::Input& input,
              const std::vector<std::string>& inputs, const parallel::Stopwatch& stopwatch);
+
+  /// Tells other data from the checkpoint's even if that was never read through. Inputs count by
+  /// their values, so that they may move, as to a node's own disk. Collective, once it is staged.
+  void confirm_start(const io::Input& input);
 
   pipeline::Checkpointer& checkpointer() { return checkpointer_; }
   bool is_out_of_time() const { return stopwatch_.seconds() > deadline_; }
@@ -29,7 +38,6 @@ class Resumption {
   const parallel::Communicator& comm_;
   const parallel::Stopwatch& stopwatch_;
   std::string path_;
-  bool is_resumed_ = false;
   double deadline_ = std::numeric_limits<double>::infinity();
   pipeline::Checkpointer checkpointer_;
 };

@@ -6,26 +6,16 @@
 #include <orthant/error.hpp>
 
 #include "commands/commands.hpp"
-#include "io/dataset_source.hpp"
+#include "commands/truth.hpp"
 #include "io/result_file.hpp"
 #include "linalg/dense.hpp"
 #include "metrics/metrics.hpp"
-#include "pipeline/fit.hpp"
-#include "pipeline/model.hpp"
+#include "pipeline/resources.hpp"
+#include "pipeline/result_fields.hpp"
 #include "samples/survey.hpp"
 
 namespace orthant::commands {
 namespace {
-
-bool holds(const parallel::Communicator& comm, const std::string& file, const std::string& path) {
-  return comm.on_root([&] { return io::exists(io::open_for_reading(file), path); });
-}
-
-io::DatasetSource open_sources(const parallel::Communicator& comm, const io::Location& location) {
-  return comm.all_or_none([&] {
-    return io::DatasetSource(location, std::vector<Index>{-1}, comm.rank(), comm.size());
-  });
-}
 
 /// Estimates y, their negative parts min(0, y) and the true sources, side by side: the moments of
 /// these give every figure.
@@ -48,13 +38,15 @@ class Comparison : public samples::Source {
     kernels::Buffer truth_buffer;
     const kernels::Rows y = estimates_.read(first, count, estimate_buffer);
     const kernels::Rows s = truth_.read(first, count, truth_buffer);
-    auto* next = buffer.reserve_for<double>(count * channels());
-    for (Index t = 0; t < count; ++t) {
-      for (Index i = 0; i < y.channels; ++i) *next++ = y.at(t, i);
-      for (Index i = 0; i < y.channels; ++i) *next++ = std::min(y.at(t, i), 0.0);
-      for (Index i = 0; i < s.channels; ++i) *next++ = s.at(t, i);
-    }
-    return {buffer.data(), Precision::float64, channels(), count};
+    const Precision precision = std::max(y.precision, s.precision);
+    kernels::with_type(precision, [&]<class T>(T) {
+      T* const rows = buffer.reserve_for<T>(count * channels());
+      kernels::copy_rows(y, rows, channels());
+      kernels::copy_rows(s, rows + 2 * y.channels, channels());
+      for (T* row = rows; row < rows + count * channels(); row += channels())
+        for (Index i = 0; i < y.channels; ++i) row[y.channels + i] = std::min(row[i], T{0});
+    });
+    return {buffer.data(), precision, channels(), count};
   }
 
  private:
@@ -63,8 +55,7 @@ class Comparison : public samples::Source {
 };
 
 Matrix correlation_of(const samples::Survey& survey) {
-  const Vector scale = survey.moments.covariance.diagonal().cwiseSqrt().unaryExpr(
-      [](double spread) { return spread > 0 ? 1 / spread : 0; });
+  const Vector scale = reciprocals(survey.moments.covariance.diagonal().cwiseMax(0).cwiseSqrt());
   return scale.asDiagonal() * survey.moments.covariance * scale.asDiagonal();
 }
 
@@ -110,18 +101,6 @@ void score_mixing(const Model& model, const Matrix& truth, Score& score) {
 }
 
 }  // namespace
-
-Table unit_variance_mixing(const samples::Team& team, const std::string& truth_file) {
-  Table mixing = team.comm.on_root(
-      [&] { return io::read_table(io::open_for_reading(truth_file), "/truth/mixing"); });
-  if (!holds(team.comm, truth_file, "/truth/sources")) return mixing;
-  const io::DatasetSource sources = open_sources(team.comm, {truth_file, "/truth/sources"});
-  if (sources.channels() != mixing.columns)
-    throw InputError(fmt::format("{}: has {} sources, and /truth/mixing has {} columns",
-                                 sources.name(), sources.channels(), mixing.columns));
-  const Vector deviation = samples::survey(team, sources, nullptr).deviation();
-  return to_table(to_matrix(mixing) * deviation.asDiagonal());
-}
 
 Score score(const parallel::Communicator& comm, const std::string& result_file,
             const std::string& truth_file) {

@@ -1,7 +1,7 @@
 #include "commands/commands.hpp"
 #include "io/result_file.hpp"
 #include "linalg/dense.hpp"
-#include "pipeline/fit.hpp"
+#include "pipeline/resources.hpp"
 
 namespace orthant::commands {
 namespace {
@@ -13,12 +13,12 @@ void write_run(const simulate::Mixture& mixture, Index first, Index count,
   const Index k = mixture.mixing().columns;
   std::vector<double> x(d);
   std::vector<double> s(k);
-  std::vector<T> channels;
-  std::vector<T> sources;
-  for (Index sample = first; sample < first + count; ++sample) {
-    mixture.draw(sample, s, x);
-    channels.insert(channels.end(), x.begin(), x.end());
-    sources.insert(sources.end(), s.begin(), s.end());
+  std::vector<T> channels(count * d);
+  std::vector<T> sources(count * k);
+  for (Index t = 0; t < count; ++t) {
+    mixture.draw(first + t, s, x);
+    std::copy(x.begin(), x.end(), &channels[t * d]);
+    std::copy(s.begin(), s.end(), &sources[t * k]);
   }
   sinks[0](first, {channels.data(), kernels::precision_of<T>, d, count});
   sinks[1](first, {sources.data(), kernels::precision_of<T>, k, count});

@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "io/conventions.hpp"
-#include "io/formats.hpp"
+#include "io/memory_file.hpp"
 #include "io/readability.hpp"
 
 namespace orthant::io {
@@ -226,14 +226,20 @@ std::vector<Index> choose_channel_axes(hid_t dataset, const std::string& place,
       shape.begin(), shape.end(), [](Index a, Index b) { return a > 1 && (b == 1 || a < b); });
   const bool is_stack =
       axes > 2 && last >= 64 && 4 * *shortest <= std::min(last, shape[guess == 0 ? 1 : axes - 2]);
-  if (!too_few_samples && !is_stack) return {guess};
-  const Index other =
-      shortest - shape.begin() == guess ? axes - 1 - guess : shortest - shape.begin();
+  // Square pictures, and another number of them.
+  const Index far = axes - 1 - guess;
+  const bool is_square_stack =
+      axes == 3 && last >= 48 && shape[1] == last && shape[far] != last && shape[far] > 1;
+  if (!too_few_samples && !is_stack && !is_square_stack) return {guess};
+  std::string choices;
+  for (Index axis = 0; axis < axes; ++axis)
+    if (axis != guess && shape[axis] > 1 &&
+        (axis == far || axes > 3 || axis == shortest - shape.begin()))
+      choices += fmt::format("--channel-axis {} for {} channels, ", axis, shape[axis]);
   throw InputError(fmt::format(
-      "{}: the shape {} {}; give --channel-axis {} for {} channels, or --channel-axis {} for {}",
-      place, describe(shape),
-      too_few_samples ? "has fewer samples than channels" : "looks like a stack of images", other,
-      shape[other], guess, last));
+      "{}: the shape {} {}; give {}or --channel-axis {} for {}", place, describe(shape),
+      too_few_samples ? "has fewer samples than channels" : "looks like a stack of images", choices,
+      guess, last));
 }
 
 }  // namespace orthant::io

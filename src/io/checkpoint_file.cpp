@@ -5,16 +5,13 @@
 #include <filesystem>
 #include <orthant/error.hpp>
 
-#include "io/formats.hpp"
-#include "io/output_file.hpp"
+#include "io/bytes.hpp"
+#include "io/catalog.hpp"
+#include "io/memory_file.hpp"
 #include "kernels/kernel.hpp"
 
 namespace orthant::io {
 namespace {
-
-constexpr std::array survey_names{"complete", "with_gaps"};
-
-std::string draft_of(const std::string& path) { return path + ".partial"; }
 
 /// Differs wherever the position's layout or the arithmetic might.
 const std::string& program_identity() {
@@ -71,9 +68,9 @@ pipeline::Checkpoint read_parts(hid_t file) {
   const Handle settings(check(H5Gopen2(file, "settings", H5P_DEFAULT), "open /settings"));
   for (const std::string& name : attribute_names(settings))
     checkpoint.settings[name] = read_text(settings, name).value_or("");
-  for (const std::string name : survey_names)
-    if (exists(file, "/surveys/" + name))
-      checkpoint.surveys[name] = read_table(file, "/surveys/" + name).values;
+  for (const Entry& entry : list_datasets(file))
+    if (constexpr std::string_view group = "/surveys/"; entry.path.starts_with(group))
+      checkpoint.surveys[entry.path.substr(group.size())] = read_table(file, entry.path).values;
   if (exists(file, "/mixing")) checkpoint.estimate = read_table(file, "/mixing");
   if (read_text(file, "program") != program_identity()) return checkpoint;
 
@@ -97,6 +94,8 @@ Handle open_if_hdf5(const std::string& path) {
 }
 
 }  // namespace
+
+std::string draft_of(const std::string& path) { return path + ".partial"; }
 
 bool is_checkpoint(const std::string& path) {
   const Handle file = open_if_hdf5(path);

@@ -9,6 +9,8 @@ namespace orthant::io {
 
 constexpr std::int64_t checkpoint_version = 1;
 
+/// Where a checkpoint is written before it takes its own name.
+std::string draft_of(const std::string& path);
 bool is_checkpoint(const std::string& path);
 /// Throws `InputError` if the file is no checkpoint, is damaged, or comes from a later format.
 pipeline::Checkpoint read_checkpoint(const std::string& path);

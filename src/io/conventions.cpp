@@ -89,6 +89,11 @@ std::optional<std::string> conventional_dataset(hid_t file, const std::vector<En
 
 std::vector<Index> conventional_channel_axes(hid_t dataset) {
   std::vector<Index> axes;
+  if (const auto marks = read_text(dataset, "orthant_axes")) {  // as `rebuild` writes it
+    for (Index axis = 0; axis < std::min(std::ssize(*marks), std::ssize(shape_of(dataset))); ++axis)
+      if ((*marks)[axis] == 'c') axes.push_back(axis);
+    return axes;
+  }
   for (Index axis = 0; axis < std::ssize(shape_of(dataset)); ++axis) {
     const Handle group(
         H5Gopen2(dataset, beside(dataset, fmt::format("axis-{}", axis)).c_str(), H5P_DEFAULT));
@@ -100,6 +105,7 @@ std::vector<Index> conventional_channel_axes(hid_t dataset) {
 
 Unpacking::Unpacking(hid_t dataset, Index channels) : factors_(channels, 1) {
   const Handle type(H5Dget_type(dataset));
+  const bool is_float32 = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
   if (read_text(dataset, "_Unsigned") == "true" && H5Tget_class(type) == H5T_INTEGER &&
       H5Tget_sign(type) == H5T_SGN_2) {
     wrap_ = std::ldexp(1.0, 8 * static_cast<int>(H5Tget_size(type)));
@@ -110,8 +116,9 @@ Unpacking::Unpacking(hid_t dataset, Index channels) : factors_(channels, 1) {
     if (!value || !std::isfinite(*value) || (marker != nullptr && !file_has(dataset, marker)))
       continue;
     if (meaning == Meaning::fill) {
-      if (std::count(fills_.begin(), fills_.end(), *value) > 0) continue;
-      fills_.push_back(*value);
+      const double fill = is_float32 ? static_cast<float>(*value) : *value;
+      if (std::count(fills_.begin(), fills_.end(), fill) > 0) continue;
+      fills_.push_back(fill);
       steps_.push_back(fmt::format("{:g} means no value ({})", *value, attribute));
     } else if (meaning == Meaning::add) {
       offset_ += *value;

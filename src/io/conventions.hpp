@@ -26,6 +26,8 @@ class Unpacking {
   void apply(void* values, const kernels::Rows& rows, Index first_channel) const;
   /// In words; empty if nothing is done.
   const std::vector<std::string>& steps() const { return steps_; }
+  /// On an offset, float32 would round small values away.
+  bool needs_float64() const { return offset_ != 0; }
 
  private:
   std::vector<double> fills_;

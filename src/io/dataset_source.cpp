@@ -35,6 +35,8 @@ DatasetSource::DatasetSource(const Location& location, const ChannelAxes& channe
     throw InputError(fmt::format("{}: has {} channels, and {} is the limit; check --channel-axis",
                                  name_, channels_, most_channels));
   if (values == Values::physical) unpacking_ = Unpacking(dataset_, channels_);
+  if (unpacking_.needs_float64())
+    decoder_ = Decoder(Handle(H5Dget_type(dataset_)), Precision::float64);
   share_ = samples::Share::even(element_count(sample_shape_), channels_, rank, ranks);
   open_with_cache();
 }

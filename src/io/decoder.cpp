@@ -7,22 +7,20 @@
 namespace orthant::io {
 namespace {
 
-template <class From>
-using Wide = std::conditional_t<sizeof(From) <= 2, float, double>;
-
-template <class From>
+template <class From, class To>
 void widen(const void* from, Index count, void* to) {
   const auto* in = static_cast<const From*>(from);
-  auto* out = static_cast<Wide<From>*>(to);
+  auto* out = static_cast<To*>(to);
 #pragma omp simd
-  for (Index i = 0; i < count; ++i) out[i] = static_cast<Wide<From>>(in[i]);
+  for (Index i = 0; i < count; ++i) out[i] = static_cast<To>(in[i]);
 }
 
 template <class From>
 void widen_if_same_size(Decoder& decoder) {
   if (decoder.value_bytes != sizeof(From)) return;
-  decoder.precision = kernels::precision_of<Wide<From>>;
-  decoder.convert = widen<From>;
+  if (sizeof(From) > 2) decoder.precision = Precision::float64;
+  decoder.convert =
+      decoder.precision == Precision::float32 ? widen<From, float> : widen<From, double>;
 }
 
 template <class... Types>
@@ -32,7 +30,8 @@ void widen_by_size(Decoder& decoder) {
 
 }  // namespace
 
-Decoder::Decoder(hid_t stored_type) : value_bytes(static_cast<Index>(H5Tget_size(stored_type))) {
+Decoder::Decoder(hid_t stored_type, Precision least)
+    : value_bytes(static_cast<Index>(H5Tget_size(stored_type))), precision(least) {
   if (H5Tget_class(stored_type) != H5T_FLOAT) {
     memory_type = Handle(H5Tget_native_type(stored_type, H5T_DIR_ASCEND));
     value_bytes = static_cast<Index>(H5Tget_size(memory_type));
@@ -46,7 +45,7 @@ Decoder::Decoder(hid_t stored_type) : value_bytes(static_cast<Index>(H5Tget_size
     H5Tset_order(memory_type, H5Tget_order(H5T_NATIVE_FLOAT));
     widen_by_size<Eigen::half>(*this);
   } else {
-    precision = value_bytes <= 4 ? Precision::float32 : Precision::float64;
+    if (value_bytes > 4) precision = Precision::float64;
     memory_type = Handle(H5Tcopy(native_type(precision)));
     value_bytes = kernels::bytes_per_value(precision);
   }

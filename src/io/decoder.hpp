@@ -9,11 +9,11 @@ namespace orthant::io {
 struct Decoder {
   Handle memory_type;
   Index value_bytes = 0;
-  Precision precision = Precision::float64;
+  Precision precision;
   /// Null when the values arrive in `precision` already.
   void (*convert)(const void* from, Index count, void* to) = nullptr;
 
-  explicit Decoder(hid_t stored_type);
+  explicit Decoder(hid_t stored_type, Precision least = Precision::float32);
 };
 
 }  // namespace orthant::io

@@ -2,15 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <atomic>
-#include <filesystem>
-#include <fstream>
 #include <orthant/error.hpp>
 
-#include "kernels/block.hpp"
+#include "io/bytes.hpp"
 
 namespace orthant::io {
+
+// Each is in a file of its own.
+Handle open_npy(const std::string& path);
+Handle open_sound(const std::string& path);
+Handle open_text(const std::string& path);
+Handle open_tiff(const std::string& path);
+
 namespace {
 
 using namespace std::string_view_literals;
@@ -18,16 +23,16 @@ using namespace std::string_view_literals;
 struct Format {
   std::string_view signature;
   Handle (*open)(const std::string& path);
-  /// For a format that is only recognised: what it is, and how to convert it.
-  const char* advice = nullptr;
+  /// Its name, once; or for a format that is only recognised, what it is and how to convert it.
+  const char* words = nullptr;
 };
 
 constexpr std::array formats{
-    Format{"\x93NUMPY", open_npy},
-    Format{"RIFF", open_sound},
+    Format{"\x93NUMPY", open_npy, ".npy"},
+    Format{"RIFF", open_sound, "WAV"},
     Format{"RF64", open_sound},
-    Format{"fLaC", open_sound},
-    Format{"II*\0"sv, open_tiff},
+    Format{"fLaC", open_sound, "FLAC"},
+    Format{"II*\0"sv, open_tiff, "TIFF"},
     Format{"MM\0*"sv, open_tiff},
     Format{"II+\0"sv, open_tiff},
     Format{"MM\0+"sv, open_tiff},
@@ -59,15 +64,6 @@ bool is_text(std::string_view start) {
 
 }  // namespace
 
-std::string read_bytes(const std::string& path, Index most) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return {};
-  std::string bytes(std::min<std::uintmax_t>(std::filesystem::file_size(path), most), '\0');
-  std::ifstream file(path, std::ios::binary);
-  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
-  return bytes;
-}
-
 Handle open_input_file(const std::string& path) {
   const std::string start = read_bytes(path, 4096);
   file_access();
@@ -77,45 +73,20 @@ Handle open_input_file(const std::string& path) {
   for (const Format& format : formats) {
     if (!start.starts_with(format.signature) || (has_lines && format.signature[0] == '0')) continue;
     if (format.open != nullptr) return format.open(path);
-    throw InputError(fmt::format("{}: this is {}", path, format.advice));
+    throw InputError(fmt::format("{}: this is {}", path, format.words));
   }
   if (is_text(start)) return open_text(path);
-  throw InputError(
-      path + ": not an HDF5 file, nor .npy, text, WAV or TIFF; convert it, for instance with h5py");
+  throw InputError(fmt::format(
+      "{}: not an HDF5 file, nor another that is read ({}); convert it, for instance with h5py",
+      path, format_names()));
 }
 
-SmallArray::SmallArray(const std::string& place, Shape extents, Precision value_precision)
-    : shape(std::move(extents)), precision(value_precision) {
-  constexpr double most_bytes = 4e9;
-  auto size = static_cast<double>(kernels::bytes_per_value(precision));
-  for (const Index extent : shape) size *= static_cast<double>(extent);
-  if (!(size >= 0 && size <= most_bytes))
-    throw InputError(
-        fmt::format("{}: would take {:.3g} GB, and this form is read whole, up to 4 GB; save it as "
-                    "a plain HDF5 array",
-                    place, size / 1e9));
-  bytes.resize(static_cast<std::size_t>(size));
-}
-
-Handle file_in_memory(const std::string& name) {
-  static std::atomic<int> serial = 0;
-  const Handle access = file_access();
-  H5Pset_fapl_core(access, 1 << 20, false);
-  const std::string unique = fmt::format("{} (in memory, {})", name, ++serial);
-  return Handle(check(H5Fcreate(unique.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access),
-                      "hold " + name + " in memory"));
-}
-
-Handle file_in_memory(const std::string& name, const SmallArray& array) {
-  Handle file = file_in_memory(name);
-  const hid_t type = native_type(array.precision);
-  const Handle dataset = create_dataset(file, "/x", type, array.shape);
-  if (!array.bytes.empty())
-    check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.bytes.data()),
-          "hold " + name + " in memory");
-  if (!array.axes.empty()) write_attribute(dataset, "axes", array.axes);
-  if (!array.channel_names.empty()) write_dataset(file, "/channel_names", array.channel_names);
-  return file;
+std::string format_names() {
+  std::string names = "HDF5";
+  for (const Format& format : formats)
+    if (format.open != nullptr && format.words != nullptr)
+      names += fmt::format(", {}", format.words);
+  return names + " or text";
 }
 
 }  // namespace orthant::io

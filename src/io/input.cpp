@@ -4,8 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <orthant/error.hpp>
 #include <sstream>
+
+#include "io/labels.hpp"
 
 namespace orthant::io {
 namespace {
@@ -46,12 +49,27 @@ Ranges parse_ranges(const std::string& option, const std::string& text) {
     auto& [low, high] = ranges.emplace_back();
     stream >> low >> mark;
     high = low;
-    if (mark == '-') stream >> high >> mark;
-    if (!stream || mark != ',' || low < 0 || high < low)
-      throw InputError(
-          fmt::format("{} {}: give numbers or rising ranges from 0, such as 0,2-5", option, text));
+    const bool is_open = mark == '-' && stream.peek() == ',';
+    if (is_open) high = open_end;
+    if (mark == '-') (is_open ? stream : stream >> high) >> mark;
+    if (!stream || mark != ',' || low < 0 || (high < low && !is_open))
+      throw InputError(fmt::format("{} {}: give numbers or rising ranges from 0, such as 0,2-5,9-",
+                                   option, text));
   }
   return ranges;
+}
+
+std::vector<std::uint8_t> flags_of(const Ranges& ranges, Index count, const std::string& place,
+                                   const std::string& option) {
+  std::vector<std::uint8_t> flags(count);
+  for (const auto& [low, high] : ranges) {
+    if (std::max(low, high) >= count)
+      throw InputError(
+          fmt::format("{}: {} names {}, and there are only 0 to {}; choose among those", place,
+                      option, std::max(low, high), count - 1));
+    std::fill(flags.begin() + low, high == open_end ? flags.end() : flags.begin() + high + 1, 1);
+  }
+  return flags;
 }
 
 std::vector<std::string> InputSpec::files() const {
@@ -61,7 +79,8 @@ std::vector<std::string> InputSpec::files() const {
   return paths;
 }
 
-Input::Input(const InputSpec& spec, int rank, int ranks) : joins_channels_(spec.joins_channels) {
+Input::Input(const InputSpec& spec, int rank, int ranks)
+    : joins_channels_(spec.joins_channels.value_or(false)) {
   Index samples = 0;
   for (const std::string& location : spec.locations) {
     const DatasetSource& part =
@@ -81,19 +100,43 @@ Input::Input(const InputSpec& spec, int rank, int ranks) : joins_channels_(spec.
     channels_ = part.channels() + (joins_channels_ ? channels_ : 0);
     precision_ = std::max(precision_, part.precision());
   }
+  if (!joins_channels_ && parts_.size() > 1) {
+    const std::vector<std::string> names = io::channel_names(parts_[0]);
+    for (const DatasetSource& part : parts_)
+      require_same_order(names, parts_[0].name(), io::channel_names(part), part.name());
+  }
   share_ = samples::Share::even(samples, channels_, rank, ranks);
   add_masks(spec.fit_masks, samples::Role::unfitted);
   add_masks(spec.masks, samples::Role::masked);
+  if (channels_ == 1 && parts_.size() > 1 && !spec.joins_channels)
+    throw InputError(
+        name() + ": each input has one channel; to set them side by side, give --join channels");
+  choose_channels(spec);
+}
 
-  std::vector<bool> is_wanted(channels_, spec.channels.empty());
-  for (const auto& [low, high] : spec.channels) {
-    if (high >= channels_)
-      throw InputError(fmt::format("{}: --channels names {}, and the channels are 0 to {}", name(),
-                                   high, channels_ - 1));
-    std::fill(is_wanted.begin() + low, is_wanted.begin() + high + 1, true);
+void Input::choose_channels(const InputSpec& spec) {
+  std::vector<std::uint8_t> is_wanted(channels_, 1);
+  if (!spec.channels.empty()) is_wanted = flags_of(spec.channels, channels_, name(), "--channels");
+  for (Index i = 0, first = 0; first < channels_ && spec.channels.empty();
+       first += parts_[i++].channels()) {
+    const auto index = read_number(parts_[i].dataset(), "index_channel");
+    if (index != 0 || parts_[i].channel_axes() != std::vector<Index>{1}) continue;
+    is_wanted[first] = 0;
+    notes_.push_back(fmt::format(
+        "channel {} rises evenly, as a time column does; left out, unless --channels names it",
+        first));
   }
-  for (Index j = 0; j < channels_; ++j)
-    if (!is_wanted[j]) unwanted_.push_back(j);
+  std::vector<Index> wanted;
+  for (Index j = 0; j < channels_; ++j) (is_wanted[j] != 0 ? wanted : unwanted_).push_back(j);
+  fill_values_ = FillValues(std::move(wanted), spec.fill_value);
+  if (!joins_channels_ || parts_.size() == 1) return;
+  std::vector<std::string> order;
+  for (const DatasetSource& part : parts_)
+    order.push_back(fmt::format("{} ({})", part.name(), part.channels()));
+  constexpr std::size_t most = 16;
+  order.resize(std::min(order.size(), most));
+  notes_.push_back(fmt::format("the channels come, in this order, from {}{}",
+                               fmt::join(order, ", "), parts_.size() > most ? ", ..." : ""));
 }
 
 void Input::add_masks(const std::vector<std::string>& locations, samples::Role role_of_zeros) {
@@ -142,6 +185,12 @@ void Input::stage(const samples::Team& team) {
 }
 
 kernels::Rows Input::read(Index first, Index count, kernels::Buffer& buffer) const {
+  const kernels::Rows rows = read_joined(first, count, buffer);
+  fill_values_.replace_by_nan(buffer.data(), rows);
+  return rows;
+}
+
+kernels::Rows Input::read_joined(Index first, Index count, kernels::Buffer& buffer) const {
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     const Index from = first - first_samples_[i];
     if (parts_[i].channels() == channels_ && from >= 0 &&
@@ -154,12 +203,8 @@ kernels::Rows Input::read(Index first, Index count, kernels::Buffer& buffer) con
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       for_overlap(first, count, first_samples_[i], parts_[i].share().total_samples,
                   [&](Index from, Index n, Index at) {
-                    const kernels::Rows part = parts_[i].read(from, n, part_buffer);
-                    kernels::with_type(part.precision, [&]<class Part>(Part) {
-                      for (Index t = 0; t < n; ++t)
-                        std::copy_n(static_cast<const Part*>(part.slice(t, 1).data), part.channels,
-                                    column + (at + t) * channels_);
-                    });
+                    kernels::copy_rows(parts_[i].read(from, n, part_buffer),
+                                       column + at * channels_, channels_);
                   });
       if (joins_channels_) column += parts_[i].channels();
     }
@@ -192,6 +237,21 @@ std::vector<std::string> Input::names() const {
   return all;
 }
 
+std::vector<std::string> Input::channel_names() const {
+  if (parts_[0].channels() == channels_) return io::channel_names(parts_[0]);
+  std::vector<std::string> all;
+  for (const DatasetSource& part : parts_) {
+    const Location location = Location::parse(part.name());
+    std::vector<std::string> own = io::channel_names(part);
+    if (own.empty() && part.channels() == 1)
+      own = {std::filesystem::path(location.file).filename().string() +
+             (location.dataset == "/x" ? "" : ":" + location.dataset.value_or(""))};
+    if (own.empty()) return {};
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
 std::string Input::describe_sample(Index sample) const {
   if (joins_channels_ || parts_.size() == 1) return parts_[0].describe_sample(sample);
   const Index i = std::upper_bound(first_samples_.begin(), first_samples_.end(), sample) -
@@ -200,7 +260,7 @@ std::string Input::describe_sample(Index sample) const {
 }
 
 std::vector<std::string> Input::notes() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = notes_;
   for (const DatasetSource& part : parts_)
     for (const std::string& note : part.notes()) all.push_back(note);
   return all;

@@ -5,19 +5,24 @@
 #include <vector>
 
 #include "io/dataset_source.hpp"
+#include "io/fill_values.hpp"
 #include "io/output_file.hpp"
 
 namespace orthant::io {
 
-/// Each includes both ends.
+/// Each includes both ends; an open one ends at `open_end`.
 using Ranges = std::vector<std::pair<Index, Index>>;
+constexpr Index open_end = -1;
 
 /// What the user says of the input.
 struct InputSpec {
   /// Each FILE or FILE:/dataset.
   std::vector<std::string> locations;
   ChannelAxes channel_axes;
-  bool joins_channels = false;
+  /// By default they are joined along samples.
+  std::optional<bool> joins_channels;
+  /// Besides those that the files declare, and the customary ones.
+  std::optional<double> fill_value;
   /// Empty for all.
   Ranges channels;
   /// One for all inputs, or one for each.
@@ -33,6 +38,9 @@ std::vector<Index> parse_axes(const std::string& text);
 std::string format_axes(const std::vector<Index>& axes);
 /// `0-99,120`, for this option.
 Ranges parse_ranges(const std::string& option, const std::string& text);
+/// Flags the numbers below `count` that some range holds. Throws `InputError` for one beyond.
+std::vector<std::uint8_t> flags_of(const Ranges& ranges, Index count, const std::string& place,
+                                   const std::string& option);
 
 /// One or more datasets as one source, with their masks.
 class Input : public samples::Source {
@@ -53,6 +61,8 @@ class Input : public samples::Source {
 
   const std::vector<DatasetSource>& parts() const { return parts_; }
   std::vector<std::string> names() const;
+  /// The inputs' own, or the inputs' names where each is a channel; else empty.
+  std::vector<std::string> channel_names() const;
   /// The arrays that hold a row per sample: one, or one for each input if their shapes differ.
   std::vector<SampleArray> arrays(const std::string& path, Index width, Precision precision) const;
   /// The same for all the channels, with the inputs' own order of axes.
@@ -67,6 +77,8 @@ class Input : public samples::Source {
     Index first_sample;
   };
 
+  void choose_channels(const InputSpec& spec);
+  kernels::Rows read_joined(Index first, Index count, kernels::Buffer& buffer) const;
   void add_masks(const std::vector<std::string>& locations, samples::Role role_of_zeros);
 
   bool joins_channels_;
@@ -74,6 +86,8 @@ class Input : public samples::Source {
   std::vector<Index> first_samples_;  ///< Of each part.
   std::vector<Mask> masks_;
   std::vector<Index> unwanted_;
+  FillValues fill_values_;
+  std::vector<std::string> notes_;
   Index channels_ = 0;
   Precision precision_ = Precision::float32;
   samples::Share share_;

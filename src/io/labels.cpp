@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <orthant/error.hpp>
 
 #include "io/axis_order.hpp"
 
@@ -51,7 +53,8 @@ void copy_scales(const DatasetSource& input, hid_t file,
 
 void attach_scale(hid_t scale, hid_t file, const char* path, Index axis) {
   const Handle target(H5Dopen2(file, path, H5P_DEFAULT));
-  if (target.valid() && shape_of(scale) == Shape{shape_of(target)[axis]})
+  if (target.valid() && axis < std::ssize(shape_of(target)) &&
+      shape_of(scale) == Shape{shape_of(target)[axis]})
     H5DSattach_scale(target, scale, axis);
 }
 
@@ -60,21 +63,27 @@ void copy_own_attributes(const DatasetSource& input, hid_t file) {
   copy_plain_attributes(input.dataset(), check(group, "create /input"));
 }
 
-void copy_neighbours(const DatasetSource& input, hid_t file) {
-  const Shape shape = shape_of(input.dataset());
+/// Over the other datasets in the input's group.
+void for_each_neighbour(const DatasetSource& input, const std::function<void(hid_t)>& body) {
   const std::filesystem::path own = name_of(input.dataset());
   const Handle group(H5Gopen2(input.dataset(), own.parent_path().c_str(), H5P_DEFAULT));
   H5G_info_t info{};
   H5Gget_info(group, &info);
   for (hsize_t i = 0; i < std::min<hsize_t>(info.nlinks, 1000); ++i) {
     const Handle other(H5Oopen_by_idx(group, ".", H5_INDEX_NAME, H5_ITER_INC, i, H5P_DEFAULT));
-    if (!other.valid() || H5Iget_type(other) != H5I_DATASET) continue;
+    if (other.valid() && H5Iget_type(other) == H5I_DATASET && name_of(other) != own) body(other);
+  }
+}
+
+void copy_neighbours(const DatasetSource& input, hid_t file) {
+  const Shape shape = shape_of(input.dataset());
+  for_each_neighbour(input, [&](hid_t other) {
     const Shape extents = shape_of(other);
     const bool is_vector =
         extents.size() == 1 && std::count(shape.begin(), shape.end(), extents[0]) > 0;
     const bool is_band_edges = extents == Shape{input.channels(), 2} && extents != shape;
-    if ((is_vector || is_band_edges) && name_of(other) != own) copy_dataset(other, file);
-  }
+    if (is_vector || is_band_edges) copy_dataset(other, file);
+  });
 }
 
 }  // namespace
@@ -110,17 +119,39 @@ void copy_labels_to_rebuilt(const DatasetSource& input, const std::vector<Sample
   });
   copy_neighbours(input, file);
 
-  // So that the file reads as the input did, without --channel-axis.
-  const std::vector<std::string> own = axis_names(input.dataset());
-  const bool is_named = has_same_axes && std::count(own.begin(), own.end(), "") == 0;
+  const std::vector<std::string> names = axis_names(input.dataset());
   for (const SampleArray& array : arrays) {
-    std::vector<std::string> names(array.shape().size(), "sample");
-    for (const Index axis : array.row_axes) names[axis] = "channel";
-    if (array.row_axes.empty()) names.back() = "channel";
-    write_attribute(
-        Handle(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT)), "axes",
-        fmt::format("{}", fmt::join(is_named && own.size() == names.size() ? own : names, ",")));
+    const Handle dataset(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT));
+    // So that the file reads as the input did, without --channel-axis: s for samples, c for
+    // channels.
+    std::string marks(array.shape().size(), 's');
+    for (const Index axis : array.row_axes) marks[axis] = 'c';
+    if (array.row_axes.empty()) marks.back() = 'c';
+    write_attribute(dataset, "orthant_axes", marks);
+    if (has_same_axes && names.size() == marks.size() &&
+        std::count(names.begin(), names.end(), "") == 0)
+      write_attribute(dataset, "axes", fmt::format("{}", fmt::join(names, ",")));
   }
+}
+
+std::vector<std::string> channel_names(const DatasetSource& input) {
+  std::vector<std::string> names;
+  for_each_neighbour(input, [&](hid_t other) {
+    if (names.empty() && shape_of(other) == Shape{input.channels()})
+      names = read_text_dataset(other, ".");
+  });
+  return names;
+}
+
+void require_same_order(const std::vector<std::string>& wanted, const std::string& wanted_place,
+                        const std::vector<std::string>& found, const std::string& found_place) {
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t j = 0; j < wanted.size(); ++j) places.emplace(wanted[j], j);
+  for (std::size_t j = 0; j < found.size() && found.size() == wanted.size(); ++j)
+    if (found[j] != wanted[j] && !found[j].empty() && places.contains(found[j]))
+      throw InputError(fmt::format(
+          "{}: has \"{}\" as channel {}, and {} as channel {}; put the channels in the same order",
+          found_place, found[j], j, wanted_place, places[found[j]]));
 }
 
 }  // namespace orthant::io

@@ -13,4 +13,11 @@ void copy_labels(const DatasetSource& input, hid_t file);
 void copy_labels_to_rebuilt(const DatasetSource& input, const std::vector<SampleArray>& arrays,
                             hid_t file);
 
+/// From a text dataset beside the input that has an entry per channel; empty if there is none.
+std::vector<std::string> channel_names(const DatasetSource& input);
+
+/// Channels are matched by position. Throws `InputError` if a name shows that to be wrong.
+void require_same_order(const std::vector<std::string>& wanted, const std::string& wanted_place,
+                        const std::vector<std::string>& found, const std::string& found_place);
+
 }  // namespace orthant::io

@@ -8,7 +8,9 @@
 #include <filesystem>
 #include <orthant/error.hpp>
 
-#include "io/formats.hpp"
+#include "io/bytes.hpp"
+#include "io/parsers.hpp"
+#include "kernels/layout.hpp"
 
 namespace orthant::io {
 namespace {
@@ -37,6 +39,22 @@ Handle stored_type(const NpyHeader& header) {
   }
   H5Tset_order(type, header.is_big_endian ? H5T_ORDER_BE : H5T_ORDER_LE);
   return type;
+}
+
+/// For each place along the middle axes, the first and the last axis are transposed.
+template <class T>
+void reverse_axes(const T* from, const Shape& shape, T* to) {
+  const auto middle = std::span(shape).subspan(1, shape.size() - 2);
+  const Index places = element_count(middle);
+  for (Index place = 0; place < places; ++place) {
+    Index reversed = 0;
+    Index rest = place;
+    for (auto extent = middle.rbegin(); extent != middle.rend(); ++extent)
+      reversed = reversed * *extent + std::exchange(rest, rest / *extent) % *extent;
+    kernels::layout<T>().transpose(from + place * shape.back(), places * shape.back(),
+                                   shape.front(), shape.back(), to + reversed * shape.front(),
+                                   places * shape.front());
+  }
 }
 
 }  // namespace
@@ -95,19 +113,19 @@ Handle open_npy(const std::string& path) {
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_external(creation, std::filesystem::absolute(path).c_str(), header.data_offset, bytes);
   const Handle dataset = create_dataset(file, "/x", stored_type(header), header.shape, creation);
-  if (!header.is_fortran_order) return file;
+  if (!header.is_fortran_order || header.shape.size() < 2) return file;
 
-  SmallArray stored(path + " (in Fortran order)", header.shape, Precision::float64);
-  check(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored.bytes.data()),
-        "read " + path);
-  SmallArray array(path, {header.shape.rbegin(), header.shape.rend()}, Precision::float64);
-  for (Index i = 0; i < element_count(array.shape); ++i) {
-    Index to = 0;
-    Index rest = i;
-    for (const Index extent : array.shape)
-      to = to * extent + std::exchange(rest, rest / extent) % extent;
-    array.values<double>()[to] = stored.values<double>()[i];
-  }
+  const bool is_narrow = header.value_bytes <= (header.kind == 'f' ? 4 : 2);
+  const Precision precision = is_narrow ? Precision::float32 : Precision::float64;
+  SmallArray stored(path + " (in Fortran order)", header.shape, precision);
+  check(
+      H5Dread(dataset, native_type(precision), H5S_ALL, H5S_ALL, H5P_DEFAULT, stored.bytes.data()),
+      "read " + path);
+  SmallArray array(path, {header.shape.rbegin(), header.shape.rend()}, precision);
+  kernels::with_type(precision, [&]<class T>(T) {
+    reverse_axes(stored.values<T>(), stored.shape, array.values<T>());
+  });
+  stored.bytes = {};
   return file_in_memory(path, array);
 }
 

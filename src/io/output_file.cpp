@@ -4,14 +4,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <orthant/error.hpp>
 #include <random>
 #include <system_error>
 
 #include "io/axis_order.hpp"
+#include "io/bytes.hpp"
 
 namespace orthant::io {
 namespace {
@@ -78,16 +79,6 @@ Box SampleArray::box_of(Box samples) const {
   return samples;
 }
 
-void write_bytes(const std::string& path, std::string_view bytes) {
-  std::FILE* const file = std::fopen(path.c_str(), "wbe");
-  bool is_written = file != nullptr &&
-                    std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
-                    std::fflush(file) == 0 && fsync(fileno(file)) == 0;
-  const int cause = errno;
-  is_written = file != nullptr && std::fclose(file) == 0 && is_written;
-  if (!is_written) throw Error("cannot write it: " + std::generic_category().message(cause));
-}
-
 OutputFile::OutputFile(const samples::Team& team, Destination destination,
                        std::vector<std::string> inputs)
     : team_(team),
@@ -121,6 +112,12 @@ void OutputFile::require_replaceable() const {
   for (const std::string& input : inputs_)
     if (fs::equivalent(path, input, error))
       throw InputError(path + ": is also an input, and is never replaced; choose another -o");
+  constexpr std::array foreign{".csv", ".tsv",  ".txt", ".xlsx", ".npy", ".npz",
+                               ".tif", ".tiff", ".png", ".pdf",  ".wav"};
+  if (std::count(foreign.begin(), foreign.end(), fs::path(path).extension()) > 0)
+    throw InputError(
+        path +
+        ": results and data are written as HDF5, and reports as HTML; name the file .h5 or .html");
   if (fs::exists(status) && !destination_.force)
     throw InputError(path + ": exists already; give --force to replace it");
 }
@@ -184,9 +181,14 @@ void OutputFile::stage_and_publish(const std::function<void()>& stage) const {
   try {
     comm_.on_root([&] { remove_leftovers(destination_.path); });
     stage();
+    // A node's crash must not leave a long job with a hollow file. A short one is quicker to
+    // repeat.
+    const bool is_precious = comm_.on_root([&] { return age_.seconds() > 60; });
+    if (is_precious) comm_.fail_together([&] { flush_to_disk(staging_path_); });
     comm_.on_root([&] {
       require_replaceable();
       fs::rename(staging_path_, destination_.path);
+      if (is_precious) flush_to_disk(fs::absolute(destination_.path).parent_path());
     });
   } catch (const Error& error) {
     std::error_code ignored;

@@ -31,9 +31,6 @@ struct SampleArray {
   Shape shape() const { return box_of({sample_shape, sample_shape}).extent; }
 };
 
-/// Writes a file through to the disk. Throws `Error`. Local.
-void write_bytes(const std::string& path, std::string_view bytes);
-
 /// A file that appears whole or not at all.
 class OutputFile {
  public:
@@ -62,6 +59,7 @@ class OutputFile {
   Destination destination_;
   std::vector<std::string> inputs_;
   std::string staging_path_;
+  parallel::Stopwatch age_;
 };
 
 }  // namespace orthant::io

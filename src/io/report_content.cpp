@@ -116,7 +116,7 @@ report::Content read_report_content(const std::string& path) {
   for (const Entry& entry : entries) {
     if (entry.path.starts_with("/history/"))
       content.history[entry.path.substr(9)] = read_table(file, entry.path).values;
-    if (entry.path == "/stability" && entry.shape == Shape{k} && exists(file, "/restarts"))
+    if (entry.path == "/stability" && entry.shape == Shape{k} && exists(file, "/restarts/angles"))
       content.stability = read_table(file, entry.path).values;
   }
   for (const auto& [name, values] : content.history)

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <orthant/error.hpp>
 
+#include "io/formats.hpp"
 #include "io/json.hpp"
 #include "names.hpp"
 
@@ -157,9 +158,9 @@ bool is_result(hid_t file) {
 }
 
 Model read_model(const std::string& path) {
-  const Handle file = open_for_reading(path);
+  const Handle file = open_input_file(path);
   if (!is_result(file))
-    throw InputError(path + ": not a result; name a file that `orthant fit` wrote");
+    throw InputError(path + ": not a result; first name a file that `orthant fit` wrote");
   if (const double version = read_number(file, "format_version").value_or(0);
       version > format_version)
     throw InputError(
@@ -172,7 +173,7 @@ Model read_model(const std::string& path) {
   const auto part = [&](const std::string& name, Index rows, Index columns) {
     return read_part(file, path, name, rows, columns);
   };
-  const bool is_noisy = exists(file, "/priors");
+  const bool is_noisy = read_text(file, "method") == to_name(Method::noisy);
   const std::vector<double> used = part("/channels_used", d, 1).values;
   return {part("/mixing", d, k),
           part("/unmixing", k, d),

@@ -4,7 +4,7 @@
 #include <memory>
 #include <orthant/error.hpp>
 
-#include "io/formats.hpp"
+#include "io/memory_file.hpp"
 
 namespace orthant::io {
 
@@ -15,9 +15,13 @@ Handle open_sound(const std::string& path) {
   if (!file)
     throw InputError(fmt::format("{}: cannot be read as sound ({}); save it as PCM WAV", path,
                                  sf_strerror(nullptr)));
-  SmallArray array(path, {info.frames, info.channels}, Precision::float64);
+  const int encoding = info.format & SF_FORMAT_SUBMASK;
+  const bool is_wide = encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE;
+  SmallArray array(path, {info.frames, info.channels},
+                   is_wide ? Precision::float64 : Precision::float32);
   array.axes = "sample,channel";
-  if (sf_readf_double(file.get(), array.values<double>(), info.frames) != info.frames)
+  if ((is_wide ? sf_readf_double(file.get(), array.values<double>(), info.frames)
+               : sf_readf_float(file.get(), array.values<float>(), info.frames)) != info.frames)
     throw InputError(path + ": the sound is truncated or damaged; copy it again");
   return file_in_memory(path, array);
 }

@@ -8,7 +8,8 @@
 #include <cmath>
 #include <orthant/error.hpp>
 
-#include "io/formats.hpp"
+#include "io/bytes.hpp"
+#include "io/parsers.hpp"
 
 namespace orthant::io {
 namespace {
@@ -25,9 +26,11 @@ struct Dialect {
   bool has_decimal_comma = false;
 };
 
-std::string_view trim(std::string_view text, std::string_view junk = " \t") {
-  text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
-  return text.substr(0, text.find_last_not_of(junk) + 1);
+std::string_view trim(std::string_view text, std::string_view junk) {
+  const auto is_junk = [&](char c) { return std::find(junk.begin(), junk.end(), c) != junk.end(); };
+  while (!text.empty() && is_junk(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_junk(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 /// How R and spreadsheets write a missing value.
@@ -46,7 +49,9 @@ std::vector<Line> split_lines(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<Line> lines;
   for (Index number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::size_t end =
+        std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) -
+        text.begin();
     const std::string_view line = text.substr(0, end);
     if (const auto core = trim(line, " \t,;|\"\x1a"); !core.empty() && !is_comment(core))
       lines.push_back({line, number});
@@ -57,6 +62,7 @@ std::vector<Line> split_lines(std::string_view text) {
 
 Fields split_fields(std::string_view line, char separator) {
   Fields fields;
+  fields.reserve(line.size() / 4);
   bool is_quoted = false;
   for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
     if (at < line.size()) {
@@ -70,18 +76,31 @@ Fields split_fields(std::string_view line, char separator) {
   return fields;
 }
 
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
+}
+
 /// NaN for a missing value, and none for other text.
 std::optional<double> parse_value(std::string_view field, bool has_decimal_comma) {
+  if (const auto plain = has_decimal_comma ? std::nullopt : parse_plain(field)) return plain;
   if (field.empty() || std::count(no_values.begin(), no_values.end(), field) > 0)
     return std::nan("");
   std::string text(field.starts_with('+') ? field.substr(1) : field);
   if (text.starts_with("\xe2\x88\x92")) text.replace(0, 3, "-");  // the typographic minus
   if (has_decimal_comma && text.find('.') != std::string::npos) return std::nullopt;
   for (char& c : text) c = c == 'D' || c == 'd' ? 'e' : c == ',' && has_decimal_comma ? '.' : c;
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
+  return parse_plain(text);
+}
+
+/// A word, a date or a time, as against a number that is spelled oddly or has a unit.
+bool is_label(std::string_view field) {
+  return std::isalpha(static_cast<unsigned char>(field[0])) != 0 ||
+         field.find(':') != std::string_view::npos ||
+         std::count(field.begin() + 1, field.end(), '-') > 1 ||
+         std::count(field.begin(), field.end(), '/') > 1;
 }
 
 Index count_numbers(const Fields& fields, bool has_decimal_comma) {
@@ -141,6 +160,57 @@ bool labels_columns(const double* row, Index columns, Index rows) {
   return rises_evenly(row) && !rises_evenly(row + columns);
 }
 
+/// Whether the first column rises about evenly, as times and wavelengths do.
+bool counts_samples(const double* values, Index columns, Index rows) {
+  if (columns < 3 || rows < 20) return false;
+  const double usual = (values[(rows - 1) * columns] - values[0]) / static_cast<double>(rows - 1);
+  Index uneven = 0;
+  for (Index t = 1; t < rows; ++t) {
+    const double step = values[t * columns] - values[(t - 1) * columns];
+    if (!(step > 0)) return false;
+    uneven += std::abs(step - usual) > 0.5 * usual ? 1 : 0;
+  }
+  return 20 * uneven < rows;
+}
+
+/// A column of labels without any number, such as one of events, becomes NaN.
+void read_values(std::span<const Line> lines, Dialect dialect, const std::string& place,
+                 SmallArray& array) {
+  const Index columns = array.shape[1];
+  const auto complain = [&](const Line& line, Index j) {
+    throw InputError(fmt::format(
+        "{}: line {}, column {}: \"{}\" is not a plain number; mend it, or remove that line or "
+        "column",
+        place, line.number, j, split_fields(line.text, dialect.separator)[j].substr(0, 40)));
+  };
+  std::vector<const Line*> first_label(columns);
+  std::vector<std::uint8_t> has_number(columns);
+  double* next = array.values<double>();
+  bool is_ambiguous = dialect.has_decimal_comma;
+  for (const Line& line : lines) {
+    Fields fields = split_fields(line.text, dialect.separator);
+    while (std::ssize(fields) > columns && (fields.back().empty() || is_label(fields.back())))
+      fields.pop_back();
+    if (std::ssize(fields) != columns)
+      throw InputError(
+          fmt::format("{}: line {} has {} values, and the others {}; mend or remove it", place,
+                      line.number, fields.size(), columns));
+    for (Index j = 0; j < columns; ++j) {
+      const std::optional<double> value = parse_value(fields[j], dialect.has_decimal_comma);
+      if (!value && !is_label(fields[j])) complain(line, j);
+      if (!value && first_label[j] == nullptr) first_label[j] = &line;
+      if (value && !std::isnan(*value)) has_number[j] = 1;
+      if (has_number[j] != 0 && first_label[j] != nullptr) complain(*first_label[j], j);
+      is_ambiguous = is_ambiguous && (!value || may_group_thousands(fields[j]));
+      *next++ = value.value_or(std::nan(""));
+    }
+  }
+  if (is_ambiguous)
+    throw InputError(place +
+                     ": commas as in 1,234 may be decimal or may group thousands; save it with "
+                     "decimal points and no grouping");
+}
+
 }  // namespace
 
 SmallArray parse_text(std::string_view text, const std::string& place) {
@@ -178,30 +248,8 @@ SmallArray parse_text(std::string_view text, const std::string& place) {
 
   SmallArray array(place, {std::ssize(lines) - static_cast<Index>(first), columns},
                    Precision::float64);
-  double* next = array.values<double>();
-  bool is_ambiguous = dialect.has_decimal_comma;
-  for (std::size_t i = first; i < lines.size(); ++i) {
-    Fields fields = fields_of(i);
-    while (std::ssize(fields) > columns && fields.back().empty()) fields.pop_back();
-    if (std::ssize(fields) != columns)
-      throw InputError(
-          fmt::format("{}: line {} has {} values, and the others {}; mend or remove it", place,
-                      lines[i].number, fields.size(), columns));
-    for (Index j = 0; j < columns; ++j) {
-      const std::optional<double> value = parse_value(fields[j], dialect.has_decimal_comma);
-      if (!value)
-        throw InputError(
-            fmt::format("{}: line {}, column {}: \"{}\" is not a plain number; mend it, or remove "
-                        "that line or column",
-                        place, lines[i].number, j, fields[j].substr(0, 40)));
-      is_ambiguous = is_ambiguous && may_group_thousands(fields[j]);
-      *next++ = *value;
-    }
-  }
-  if (is_ambiguous)
-    throw InputError(place +
-                     ": commas as in 1,234 may be decimal or may group thousands; save it with "
-                     "decimal points and no grouping");
+  read_values(std::span(lines).subspan(first), dialect, place, array);
+  if (counts_samples(array.values<double>(), columns, array.shape[0])) array.index_channel = 0;
   const Fields header = first > 0 ? fields_of(first - 1) : Fields();
   if (std::ssize(header) >= columns) {
     array.channel_names.assign(header.begin(), header.begin() + columns);

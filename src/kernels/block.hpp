@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <orthant/options.hpp>
@@ -86,6 +87,16 @@ struct Rows {
     });
   }
 };
+
+/// Copies each sample to every `stride`-th place, converting its values.
+template <class T>
+void copy_rows(const Rows& rows, T* to, Index stride) {
+  with_type(rows.precision, [&]<class From>(From) {
+    const auto* from = static_cast<const From*>(rows.data);
+    for (Index t = 0; t < rows.samples; ++t)
+      std::copy_n(from + t * rows.channels, rows.channels, to + t * stride);
+  });
+}
 
 /// Uninitialised memory, aligned for any vector; on huge pages when it is large.
 class Buffer {

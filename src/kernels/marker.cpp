@@ -30,7 +30,8 @@ Marker make_marker(const Rule& rule, Precision precision) {
           pointwise<T>().margins_of_length(y, samples, margins);
         }
         for (Index t = 0; t < samples; ++t)
-          if (!(margins[t] >= 0)) slots.push_back(first + t);
+          if ((margins[t] >= 0) == (test == Rule::Test::shorter_than_one))
+            slots.push_back(first + t);
         first += samples;
       });
       return slots;

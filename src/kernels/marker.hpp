@@ -10,7 +10,7 @@ namespace orthant::kernels {
 
 /// Picks out samples by their outputs y.
 struct Rule {
-  enum class Test { any_negative, longer_than_one };
+  enum class Test { any_negative, longer_than_one, shorter_than_one };
 
   AffineMap map;
   Test test = Test::any_negative;

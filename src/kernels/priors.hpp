@@ -1,49 +1,21 @@
-#pragma once
+// The list of the noisy model's source priors.
+//
+// Each has a file with two parts: plain data, with `named`, `facts` and `as_mixture`; and its
+// `Site`, for which tilt.hpp includes this list again, once per instruction set.
 
-#include <array>
+#include "kernels/priors/binary.hpp"
+#include "kernels/priors/exponential.hpp"
+#include "kernels/priors/gaussian.hpp"
+#include "kernels/priors/laplace.hpp"
+#include "kernels/priors/mixture.hpp"
+
+#ifndef ORTHANT_KERNELS_PRIORS_HPP
+#define ORTHANT_KERNELS_PRIORS_HPP
+
 #include <orthant/table.hpp>
 #include <variant>
 
-/// Source priors of the noisy model, as plain data. Their formulas are in tilt.hpp.
 namespace orthant::kernels {
-
-struct MixturePrior {
-  static constexpr int most_components = 8;
-  struct Component {
-    double weight = 0;
-    double mean = 0;
-    double variance = 0;
-
-    bool operator==(const Component&) const = default;
-  };
-
-  std::array<Component, most_components> components{};
-  int count = 0;
-  bool learned = false;
-
-  bool operator==(const MixturePrior&) const = default;
-};
-
-/// Rate 1.
-struct ExponentialPrior {
-  bool operator==(const ExponentialPrior&) const = default;
-};
-
-/// Rate sqrt 2, for unit variance.
-struct LaplacePrior {
-  bool operator==(const LaplacePrior&) const = default;
-};
-
-/// centre - 1 or centre + 1, with equal chance.
-struct BinaryPrior {
-  double centre = 0;
-
-  bool operator==(const BinaryPrior&) const = default;
-};
-
-struct GaussianPrior {
-  bool operator==(const GaussianPrior&) const = default;
-};
 
 using Prior =
     std::variant<MixturePrior, ExponentialPrior, LaplacePrior, BinaryPrior, GaussianPrior>;
@@ -55,3 +27,5 @@ inline Index parameter_count(const Prior& prior) {
 }
 
 }  // namespace orthant::kernels
+
+#endif

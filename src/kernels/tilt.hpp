@@ -1,4 +1,5 @@
-// Each prior's formulas. Included once per instruction set, like simd.hpp.
+// What the priors' formulas are made of, and then those formulas. Included once per instruction
+// set, like simd.hpp.
 #if defined(ORTHANT_KERNELS_TILT_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef ORTHANT_KERNELS_TILT_HPP
 #undef ORTHANT_KERNELS_TILT_HPP
@@ -37,41 +38,6 @@ struct Tilt {
 template <class Prior, class C>
 struct Site;
 
-template <class C>
-struct Site<GaussianPrior, C> {
-  C tau, precision, log_scale;
-
-  HWY_INLINE Site(const GaussianPrior& /*prior*/, C cavity)
-      : tau(cavity), precision(1 / (1 + tau)), log_scale(-0.5 * (log(1 + tau) + log_two_pi)) {}
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* /*scores*/) const {
-    const Pack<T> score = mu * precision;
-    return {log_scale - 0.5 * mu * score, score, precision, score, tau * precision};
-  }
-};
-
-template <class C>
-struct Site<BinaryPrior, C> {
-  double centre;
-  C precision, log_scale;
-
-  HWY_INLINE Site(const BinaryPrior& prior, C tau)
-      : centre(prior.centre), precision(1 / tau), log_scale(-0.5 * (log(4 * tau) + log_two_pi)) {}
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* /*scores*/) const {
-    const Pack<T> x = mu - centre;
-    const Pack<T> odds = exp_of_negative(-2 * abs(x) * precision);
-    const Pack<T> nearer = 1 / (1 + odds);
-    const Pack<T> mean = copysign((1 - odds) * nearer, x);
-    const Pack<T> variance = 4 * odds * nearer * nearer;
-    const Pack<T> miss = abs(x) - 1;
-    return {log_scale + log(1 + odds) - 0.5 * miss * miss * precision, (x - mean) * precision,
-            (1 - variance * precision) * precision, mean + centre, variance};
-  }
-};
-
 /// N(z, 1) restricted to positive values.
 template <class T>
 struct Truncated {
@@ -106,7 +72,7 @@ HWY_INLINE Truncated<T> truncate(Pack<T> z, const NormalTail<T>& tail) {
           select(positive, 1 - density * far.mass, far.mass)};
 }
 
-/// The density rate exp(-rate s) on s > 0, which makes up the next two priors.
+/// The density rate exp(-rate s) on s > 0, of which the exponential and Laplace priors are made.
 template <class C>
 struct Ramp {
   double rate;
@@ -135,100 +101,10 @@ struct Ramp {
   }
 };
 
-template <class C>
-struct Site<ExponentialPrior, C> {
-  Ramp<C> ramp;
-
-  HWY_INLINE Site(const ExponentialPrior& /*prior*/, C tau) : ramp(1, 0, tau) {}
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* /*scores*/) const {
-    const Truncated<T> cut = truncate(ramp.standardize(mu), ramp.template tail<T>());
-    const Pack<T> push = cut.hazard * ramp.inverse_root;
-    return {ramp.log_z(mu, cut.mass), ramp.rate - push, push * cut.mean * ramp.inverse_root,
-            cut.mean * ramp.root, cut.variance * ramp.tau};
-  }
-};
-
-template <class C>
-struct Site<LaplacePrior, C> {
-  Ramp<C> ramp;
-
-  HWY_INLINE Site(const LaplacePrior& /*prior*/, C tau)
-      : ramp(std::numbers::sqrt2, std::numbers::ln2 / 2, tau) {}
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* /*scores*/) const {
-    // The two halves' masses are in inverse proportion to their hazards.
-    const Truncated<T> near = truncate(ramp.standardize(abs(mu)), ramp.template tail<T>());
-    const Truncated<T> far = truncate_tail(-ramp.standardize(-abs(mu)), ramp.template tail<T>());
-    const Pack<T> scale = 1 / (near.hazard + far.hazard);
-    const Pack<T> p = far.hazard * scale;
-    const Pack<T> q = near.hazard * scale;
-    const Pack<T> gap = near.mean + far.mean;
-    return {ramp.log_z(abs(mu), near.mass / (2 * p)), copysign(ramp.rate * (p - q), mu),
-            2 * ramp.rate * p * q * gap * ramp.inverse_root,
-            copysign((p * near.mean - q * far.mean) * ramp.root, mu),
-            (p * near.variance + q * far.variance + p * q * gap * gap) * ramp.tau};
-  }
-};
-
-template <class C>
-struct Site<MixturePrior, C> {
-  static constexpr int most = MixturePrior::most_components;
-  const MixturePrior* prior;
-  C tau;
-  std::array<C, most> precision, log_scale;
-
-  HWY_INLINE Site(const MixturePrior& mixture, C cavity) : prior(&mixture), tau(cavity) {
-    for (int c = 0; c < mixture.count; ++c) {
-      const auto& [weight, mean, variance] = mixture.components[c];
-      precision[c] = 1 / (variance + tau);
-      log_scale[c] = 0.5 * (log(weight * weight * precision[c]) - log_two_pi);
-    }
-  }
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* scores) const {
-    // A fixed count keeps the usual mixture in registers.
-    return prior->count == 3 ? tilt(mu, scores, 3) : tilt(mu, scores, prior->count);
-  }
-
-  template <class T>
-  HWY_INLINE Tilt<T> tilt(Pack<T> mu, Pack<T>* scores, int count) const {
-    std::array<Pack<T>, most> slope;
-    std::array<Pack<T>, most> share;
-    Pack<T> top = -1e37;
-    for (int c = 0; c < count; ++c) {
-      const Pack<T> distance = mu - prior->components[c].mean;
-      slope[c] = distance * precision[c];
-      share[c] = log_scale[c] - 0.5 * distance * slope[c];
-      top = max(top, share[c]);
-    }
-    Pack<T> sum = 0;
-    Pack<T> score = 0;
-    for (int c = 0; c < count; ++c) {
-      share[c] = exp_of_negative(share[c] - top);
-      sum += share[c];
-      score += share[c] * slope[c];
-    }
-    const Pack<T> scale = 1 / sum;
-    Tilt<T> result{top + log(sum), score * scale, 0, 0, 0};
-    for (int c = 0; c < count; ++c) {
-      const auto& [weight, mean, variance] = prior->components[c];
-      const Pack<T> q = share[c] * scale;
-      const Pack<T> spread = (slope[c] - result.score) * (slope[c] - result.score);
-      result.curvature += q * (precision[c] - spread);
-      result.mean += q * (mean + variance * slope[c]);
-      result.variance += q * tau * (variance * precision[c] + tau * spread);
-      if (scores == nullptr) continue;
-      scores[3 * c] = q - weight;
-      scores[3 * c + 1] = q * slope[c];
-      scores[3 * c + 2] = 0.5 * variance * q * (slope[c] * slope[c] - precision[c]);
-    }
-    return result;
-  }
-};
+template <class... Priors>
+std::variant<Site<Priors, double>...> sites_of(const std::variant<Priors...>&);
+/// Any prior, with one cavity variance for all samples.
+using SharedSite = decltype(sites_of(Prior()));
 
 /// std::visit, compiled for this instruction set so that `body` is inlined.
 template <class Body, class... Types>
@@ -238,5 +114,9 @@ HWY_INLINE void visit_inline(const std::variant<Types...>& variant, const Body& 
 
 }  // namespace orthant::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#define ORTHANT_DEFINE_SITES
+#include "kernels/priors.hpp"
+#undef ORTHANT_DEFINE_SITES
 
 #endif

@@ -29,6 +29,11 @@ inline std::vector<double> to_list(const Vector& vector) {
   return {vector.data(), vector.data() + vector.size()};
 }
 
+/// 1 / x, and 0 for 0.
+inline Vector reciprocals(const Vector& values) {
+  return values.unaryExpr([](double x) { return x == 0 ? 0 : 1 / x; });
+}
+
 /// Where the flags are not zero.
 inline std::vector<Index> indices_of(std::span<const std::uint8_t> flags) {
   std::vector<Index> indices;

@@ -105,13 +105,12 @@ class Search {
   }
 
   void guess(const Noise& noise, const Observations& few) {
-    const bool any_binary = any_prior(task_.priors, [](const Prior& prior) {
-      return std::holds_alternative<kernels::BinaryPrior>(prior);
-    });
+    const bool any_discrete =
+        any_prior(task_.priors, [](const Prior& prior) { return facts_of(prior).is_discrete; });
     const bool all_gaussian = std::all_of(task_.priors.begin(), task_.priors.end(), is_gaussian);
     const EStep kind = options_.e_step.value_or(
-        any_binary || all_.has_gaps() || k_ > all_.mean.size() ? EStep::per_sample_ep
-                                                               : EStep::shared_ep);
+        any_discrete || all_.has_gaps() || k_ > all_.mean.size() ? EStep::per_sample_ep
+                                                                 : EStep::shared_ep);
     parameters() = {task_.start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
     if (task_.start) {
       parameters().mixing = task_.constraints.nearest(*task_.start);

@@ -19,15 +19,12 @@ constexpr double least_variance = 1e-4;
 
 auto components(auto& mixture) { return std::span(mixture.components).first(mixture.count); }
 
-const std::vector<std::pair<std::string, Prior>>& named_priors() {
-  // The learned mixture starts near a Gaussian, with unequal parts so that they can separate.
-  static const std::vector<std::pair<std::string, Prior>> all{
-      {"mixture", MixturePrior{{{{0.3, -0.7, 0.9}, {0.4, 0, 0.4}, {0.3, 0.7, 0.9}}}, 3, true}},
-      {"exponential", kernels::ExponentialPrior{}},
-      {"laplace", kernels::LaplacePrior{}},
-      {"binary", kernels::BinaryPrior{0}},
-      {"binary01", kernels::BinaryPrior{1}},
-      {"gaussian", kernels::GaussianPrior{}}};
+kernels::NamedPriors<Prior> named_priors() {
+  kernels::NamedPriors<Prior> all;
+  const auto add = [&](const auto& own) { all.insert(all.end(), own.begin(), own.end()); };
+  [&]<class... Kinds>(const std::variant<Kinds...>& /*any*/) {
+    (add(Kinds::named()), ...);
+  }(Prior());
   return all;
 }
 
@@ -61,21 +58,23 @@ MixturePrior parse_mixture(const std::string& text) {
 
 Prior parse_prior(const std::string& text) {
   if (text.starts_with("mixture:")) return parse_mixture(text);
-  std::vector<std::string> names;
-  for (const auto& [name, prior] : named_priors()) {
+  for (const auto& [name, prior] : named_priors())
     if (name == text) return prior;
-    names.push_back(name);
-  }
   throw InputError(
-      fmt::format("--prior {}: unknown; choose from {}", text, fmt::join(names, ", ")));
+      fmt::format("--prior {}: unknown; choose from {}", text, fmt::join(prior_names(), ", ")));
+}
+
+std::vector<std::string> prior_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, prior] : named_priors()) names.push_back(name);
+  return names;
 }
 
 SourcePrior describe_prior(const Prior& prior) {
   const bool is_mixture = std::holds_alternative<MixturePrior>(prior);
-  SourcePrior description;
+  SourcePrior description{.scale = facts_of(prior).scale};
   for (const auto& [name, named] : named_priors())
-    if (named.index() == prior.index() && (is_mixture || prior_mean(named) == prior_mean(prior)))
-      description.name = name;
+    if (is_mixture ? named.index() == prior.index() : named == prior) description.name = name;
   if (!is_mixture) return description;
   for (const auto& [weight, mean, variance] : components(std::get<MixturePrior>(prior))) {
     description.weights.push_back(weight);
@@ -98,34 +97,15 @@ Prior restore_prior(const SourcePrior& description) {
 }
 
 std::optional<MixturePrior> as_mixture(const Prior& prior) {
-  if (const auto* mixture = std::get_if<MixturePrior>(&prior)) return *mixture;
-  if (const auto* binary = std::get_if<kernels::BinaryPrior>(&prior))
-    return MixturePrior{{{{0.5, binary->centre - 1, 0}, {0.5, binary->centre + 1, 0}}}, 2};
-  if (std::holds_alternative<kernels::GaussianPrior>(prior)) return MixturePrior{{{{1, 0, 1}}}, 1};
-  return std::nullopt;
+  return std::visit([](const auto& kind) { return kind.as_mixture(); }, prior);
 }
 
-double prior_mean(const Prior& prior) {
-  if (const auto mixture = as_mixture(prior)) return shape_of(*mixture).mean;
-  return std::holds_alternative<kernels::ExponentialPrior>(prior) ? 1 : 0;
-}
-
-bool has_hard_edge(const Prior& prior) { return !as_mixture(prior); }
-
-bool is_symmetric(const Prior& prior) {
-  const auto mixture = as_mixture(prior);
-  if (!mixture) return prior_mean(prior) == 0;
-  return std::all_of(components(*mixture).begin(), components(*mixture).end(), [&](const auto& a) {
-    return std::any_of(
-        components(*mixture).begin(), components(*mixture).end(), [&](const auto& b) {
-          return a.weight == b.weight && a.mean == -b.mean && a.variance == b.variance;
-        });
-  });
+kernels::PriorFacts facts_of(const Prior& prior) {
+  return std::visit([](const auto& kind) { return kind.facts(); }, prior);
 }
 
 Shape shape_of(const MixturePrior& mixture) {
-  double centre = 0;
-  for (const auto& part : components(mixture)) centre += part.weight * part.mean;
+  const double centre = mixture.facts().mean;
   double second = 0;
   double third = 0;
   for (const auto& [weight, mean, variance] : components(mixture)) {
@@ -155,7 +135,7 @@ void move_mixture(MixturePrior& mixture, const Vector& step) {
 }
 
 Vector strain_of(const MixturePrior& mixture) {
-  const auto& start = std::get<MixturePrior>(named_priors().front().second);
+  const MixturePrior start = MixturePrior::named().front().second;
   Matrix strain(3, mixture.count);
   for (Index c = 0; c < mixture.count; ++c) {
     const auto& [weight, mean, variance] = start.components[c];

@@ -14,20 +14,23 @@ using kernels::Prior;
 
 /// A name, or `mixture:WEIGHT/MEAN/VARIANCE:...` for a fixed mixture. Throws `InputError`.
 Prior parse_prior(const std::string& text);
+std::vector<std::string> prior_names();
 /// For the result, and back.
 SourcePrior describe_prior(const Prior& prior);
 Prior restore_prior(const SourcePrior& description);
 
 /// The prior as a mixture of Gaussians, perhaps of zero width, if it is one.
 std::optional<kernels::MixturePrior> as_mixture(const Prior& prior);
-double prior_mean(const Prior& prior);
-/// Whether the density has a corner or a jump, which makes the likelihood stiff at low noise.
-bool has_hard_edge(const Prior& prior);
+kernels::PriorFacts facts_of(const Prior& prior);
+inline double prior_mean(const Prior& prior) { return facts_of(prior).mean; }
+/// Any other prior is taken to have a corner or a jump, which makes the likelihood stiff at low
+/// noise.
+inline bool has_hard_edge(const Prior& prior) { return !as_mixture(prior); }
 inline bool is_learned(const Prior& prior) { return kernels::parameter_count(prior) > 0; }
 inline bool is_gaussian(const Prior& prior) {
   return std::holds_alternative<kernels::GaussianPrior>(prior);
 }
-bool is_symmetric(const Prior& prior);
+inline bool is_symmetric(const Prior& prior) { return facts_of(prior).is_symmetric; }
 
 struct Shape {
   double mean;

@@ -14,10 +14,10 @@ EdgeLikelihood::EdgeLikelihood(samples::Samples samples, const samples::Moments&
       current_{model_.outputs} {
   Vector mean = Vector::Ones(width());
   mean.head(k()) = model_.outputs.mean(moments_);
-  second_moment_ = mean * mean.transpose();
-  second_moment_.topLeftCorner(k(), k()) += model_.outputs.covariance(moments_);
+  Matrix second_moment = mean * mean.transpose();
+  second_moment.topLeftCorner(k(), k()) += model_.outputs.covariance(moments_);
   precision_ =
-      linalg::inverse(second_moment_ + 1e-9 * Matrix(second_moment_.diagonal().asDiagonal()));
+      linalg::inverse(second_moment + 1e-9 * Matrix(second_moment.diagonal().asDiagonal()));
 }
 
 samples::Outputs EdgeLikelihood::moved(const Vector& step) const {

@@ -55,8 +55,7 @@ class EdgeLikelihood : public optimize::Problem {
   bool is_sparse_;
   Point current_;
   Point trial_;
-  Matrix second_moment_;  ///< Of (y, 1) or y, at the start.
-  Matrix precision_;
+  Matrix precision_;  ///< The inverse second moment of (y, 1) or y, at the start.
 };
 
 }  // namespace orthant::nonneg

@@ -7,6 +7,8 @@
 #include "names.hpp"
 #include "noisy/priors.hpp"
 #include "pipeline/fit.hpp"
+#include "pipeline/methods.hpp"
+#include "pipeline/noisy_space.hpp"
 
 namespace orthant::pipeline {
 namespace {
@@ -29,15 +31,8 @@ void require_sound(const char* option, const std::optional<Table>& table) {
     throw InputError(fmt::format("{}: a column is all zero; give other values", option));
 }
 
-std::vector<Optimizer> optimizers_of(Method method) {
-  using enum Optimizer;
-  if (method == Method::nonneg) return {lbfgs, gradient, pca};
-  if (method == Method::ica) return {lbfgs, fastica};
-  return {lbfgs, em, adaptive_em, bfgs, vb_em};
-}
-
 void check_optimizer(const Options& options) {
-  const std::vector<Optimizer> allowed = optimizers_of(options.method);
+  const std::vector<Optimizer>& allowed = method_of(options).optimizers;
   if (std::count(allowed.begin(), allowed.end(), options.optimizer) == 0) {
     std::string list;
     for (const Optimizer other : allowed) list += (list.empty() ? "" : ", ") + to_name(other);
@@ -86,10 +81,8 @@ void check_noisy_options(const Options& options) {
   conflict(
       options.optimizer == Optimizer::adaptive_em && options.e_step == EStep::linear_response,
       "--e-step linear-response has no likelihood for adaptive-em to test; use --optimizer em");
-  const Table noise = options.noise_covariance.value_or(Table{1, 1, {1}});
-  const NoiseModel given = noise.rows == 1      ? NoiseModel::isotropic
-                           : noise.columns == 1 ? NoiseModel::diagonal
-                                                : NoiseModel::full;
+  const NoiseModel given =
+      options.noise_covariance ? noise_model_of(options) : NoiseModel::isotropic;
   conflict(options.noise && *options.noise < given,
            "--noise-variance has more entries than this --noise allows; drop --noise");
   conflict(options.optimizer == Optimizer::vb_em &&
@@ -136,13 +129,14 @@ void check_options(const Options& options) {
 
 void check_against_shape(const samples::Source& source, const Options& options) {
   const Index d = source.channels();
-  if (options.method != Method::noisy && options.sources.value_or(1) > d)
+  if (!method_of(options).allows_more_sources_than_channels && options.sources.value_or(1) > d)
     throw InputError(fmt::format("{}: -k {} is above the rank: there are {} channels; lower it",
                                  source.name(), *options.sources, d));
   const auto require_channels = [&](const char* option, Index channels) {
     if (channels != d)
-      throw InputError(fmt::format("{}: has {} channels, and the matrix of {} has {}",
-                                   source.name(), d, option, channels));
+      throw InputError(fmt::format(
+          "{}: has {} channels, and the matrix of {} has {} rows; give it a row per channel",
+          source.name(), d, option, channels));
   };
   if (options.true_mixing) require_channels("--truth", options.true_mixing->rows);
   if (options.initial_mixing) require_channels("--init", options.initial_mixing->rows);

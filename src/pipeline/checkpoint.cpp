@@ -35,16 +35,19 @@ void Checkpointer::refuse(const std::string& what, const std::string& then,
       name_, what, then, now));
 }
 
-void Checkpointer::confirm(const std::map<std::string, std::string>& settings) {
-  if (checkpoint_.settings.empty()) checkpoint_.settings = settings;
-  const auto value_in = [](const auto& list, const std::string& name) {
-    return list.contains(name) ? list.at(name) : "not given";
-  };
-  std::map<std::string, std::string> either = settings;
-  either.insert(checkpoint_.settings.begin(), checkpoint_.settings.end());
-  for (const auto& [name, value] : either)
-    if (value_in(settings, name) != value_in(checkpoint_.settings, name))
-      refuse(name, value_in(checkpoint_.settings, name), value_in(settings, name));
+void Checkpointer::confirm_options(std::map<std::string, std::string> options) {
+  const bool is_new = checkpoint_.settings.empty();
+  for (const auto& [name, value] : checkpoint_.settings)
+    if (name.starts_with("--")) options.try_emplace(name, "not given");
+  for (const auto& [name, value] : options) {
+    if (!is_new && !checkpoint_.settings.contains(name)) refuse(name, "not given", value);
+    confirm(name, value);
+  }
+}
+
+void Checkpointer::confirm(const std::string& name, const std::string& value) {
+  const std::string& earlier = checkpoint_.settings.try_emplace(name, value).first->second;
+  if (earlier != value) refuse(name, earlier, value);
 }
 
 void Checkpointer::confirm(const std::string& read, const samples::Survey& survey) {
@@ -96,13 +99,17 @@ optimize::Trail Checkpointer::search_trail(const Matrix& projection) {
   if (now.sections.contains(search_section) &&
       now.sections[search_section].premise != optimize::digest(projection)) {
     now.sections.erase(now.sections.find(search_section), now.sections.end());
-    now = {.ignores_gap = now.ignores_gap, .sections = now.sections, .start = checkpoint_.estimate};
+    now.furthest = {};
+    now.restarts.clear();
+    now.start = checkpoint_.estimate;
   }
   projection_ = projection;
+  unmixing_ = Matrix();
   return open(search_section, projection);
 }
 
 void Checkpointer::finish_search(const Table& mixing) {
+  has_searched_ = true;
   checkpoint_.estimate = mixing;
   unmixing_ = Matrix();
   reach(search_section, past_all_loops, 0);

@@ -27,6 +27,9 @@ struct Position {
 
   /// Whether the sources have proved to be signed, so that a gap in the spectrum does not count.
   bool ignores_gap = false;
+  /// The work that went into finding that out.
+  double earlier_passes = 0;
+  Index earlier_reads = 0;
   /// By step: the principal axes, the search, and then each restart.
   std::map<Index, Section> sections;
   /// The furthest mark of any run: `ignores_gap`, then its section, loop and iteration.
@@ -36,7 +39,8 @@ struct Position {
   std::vector<Restart> restarts;
 
   friend void fields(auto& archive, Position& p) {
-    archive(p.ignores_gap, p.sections, p.furthest, p.start, p.restarts);
+    archive(p.ignores_gap, p.earlier_passes, p.earlier_reads, p.sections, p.furthest, p.start,
+            p.restarts);
   }
 };
 
@@ -69,8 +73,10 @@ class Checkpointer {
   Checkpointer(std::string name, Checkpoint checkpoint, Writer write,
                std::optional<double> interval);
 
-  /// Records these, or throws `InputError` if the checkpoint has others.
-  void confirm(const std::map<std::string, std::string>& settings);
+  /// Each records what it is given, or throws `InputError` if the checkpoint has something else.
+  /// @param options All that are set, by names that begin with "--". These come first.
+  void confirm_options(std::map<std::string, std::string> options);
+  void confirm(const std::string& name, const std::string& value);
   void confirm(const std::string& read, const samples::Survey& survey);
 
   Position& position() { return *checkpoint_.position; }
@@ -86,6 +92,7 @@ class Checkpointer {
   double earlier_seconds() const { return earlier_seconds_; }
   /// Whether this run has got any further than the checkpoint that it began with.
   bool has_gained() const { return has_gained_; }
+  bool has_searched() const { return has_searched_; }
   void set_least_seconds(double seconds) { checkpoint_.least_seconds = seconds; }
   void save();
 
@@ -105,6 +112,7 @@ class Checkpointer {
   double saved_at_ = 0;
   double save_seconds_ = 0;
   bool has_gained_ = false;
+  bool has_searched_ = false;
   // The search's latest point, to be turned into the estimate when it is saved.
   Matrix projection_;
   Matrix unmixing_;

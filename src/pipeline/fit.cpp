@@ -4,6 +4,7 @@
 #include "names.hpp"
 #include "pipeline/frame.hpp"
 #include "pipeline/intake.hpp"
+#include "pipeline/methods.hpp"
 #include "pipeline/model.hpp"
 #include "pipeline/restarts.hpp"
 
@@ -55,7 +56,9 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
 
   std::unique_ptr<Separator> separator;
   const samples::Reduction reduction = comm.on_root([&] {
-    separator = make_separator(frame, options, journal);
+    separator = method_of(options).make_separator(frame, options, journal);
+    if (checkpointer.position().ignores_gap)
+      journal.note("signed data keeps all its dimensions, so the fit starts again");
     record_input(source, intake.survey, frame, journal);
     if (intake.gaps)
       return reduction_with_gaps(intake.gaps->scaling, separator->projection(), frame.channels.mean,
@@ -63,9 +66,12 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
     return centred_reduction(intake.survey.scaling, separator->projection(), frame.channels.mean,
                              frame.channels.deviation);
   });
-  samples::reduce_in_place(team, intake.gaps ? intake.gaps->source : source, reduction,
-                           intake.store);
+  const bool has_read_again = samples::reduce_in_place(
+      team, intake.gaps ? intake.gaps->source : source, reduction, intake.store);
 
+  Position& position = checkpointer.position();
+  const Index reads = position.earlier_reads + intake.survey.reads + (has_read_again ? 1 : 0) +
+                      (solver == Eigensolver::scalapack ? 1 : 0);
   Fit fit{{}, std::move(intake.store), {}};
   Model& model = fit.result.model;
   bool must_repeat = false;
@@ -73,7 +79,7 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
     const Matrix& projection = separator->projection();
     optimize::Monitor monitor =
         journal.monitor(samples, projection, checkpointer.search_trail(projection));
-    adopt_start(checkpointer.position().start, frame, options, journal);
+    adopt_start(position.start, frame, options, journal);
     Separation separation = separator->separate(samples, monitor, Separator::Scope::whole);
     model = std::move(separation.model);
     model.mean = to_list(frame.channels.mean);
@@ -83,25 +89,24 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
     summary.termination = separation.outcome.termination;
     summary.iterations = monitor.iterations();
     summary.objective = separation.outcome.objective;
-    summary.passes = samples.passes();
+    summary.passes = position.earlier_passes + samples.passes();
 
-    must_repeat = frame.rests_on_gap && summary.choices.contains("refinement") &&
-                  summary.choices["refinement"] == "ica";
-    if (must_repeat)
-      journal.note("signed data keeps all its dimensions, so the fit starts again");
-    else
+    must_repeat = frame.rests_on_gap && separation.is_signed;
+    if (must_repeat) {
+      position = {.ignores_gap = true,
+                  .earlier_passes = summary.passes,
+                  .earlier_reads = reads,
+                  .start = position.start};
+    } else {
       checkpointer.finish_search(model.mixing);
+    }
   });
   comm.broadcast(must_repeat);
   if (must_repeat) return std::nullopt;
   if (options.restarts > 0)
     measure_stability(team, fit.store, frame, model, options, checkpointer, journal);
 
-  const bool read_to_reduce = reduction.needs_float64 && options.precision == Precision::float32;
-  record_traffic(
-      team,
-      intake.survey.reads + (read_to_reduce ? 1 : 0) + (solver == Eigensolver::scalapack ? 1 : 0),
-      summary);
+  record_traffic(team, reads, summary);
   summary.choices["eigensolver"] = to_name(solver);
   summary.seconds = journal.seconds();
   fit.result.summary = std::move(summary);
@@ -119,9 +124,8 @@ Fit fit(const samples::Team& team, const samples::Source& source, const Options&
   Position& position = checkpointer.position();
   team.comm.broadcast(position.ignores_gap);
   if (!position.ignores_gap) {
-    if (auto first = attempt(team, source, options, options.method != Method::ica, checkpointer))
+    if (auto first = attempt(team, source, options, method_of(options).trusts_gap, checkpointer))
       return std::move(*first);
-    position = {.ignores_gap = true, .start = position.start};
   }
   return *attempt(team, source, options, false, checkpointer);
 }

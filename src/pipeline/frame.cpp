@@ -6,19 +6,14 @@
 
 #include "pipeline/noisy_space.hpp"
 #include "pipeline/source_count.hpp"
-#include "whiten/wide.hpp"
+#include "pipeline/spread_covariance.hpp"
+#include "whiten/noise_channels.hpp"
 
 namespace orthant::pipeline {
 namespace {
 
 /// Beyond this, one core's decompositions take seconds.
 constexpr Index most_for_the_root = 1024;
-
-std::optional<Index> given_count(const Options& options) {
-  if (options.most_sources) return options.most_sources;
-  if (options.priors.size() > 1) return std::ssize(options.priors);
-  return options.initial_mixing ? options.initial_mixing->columns : options.sources;
-}
 
 whiten::Channels describe_channels(const samples::Survey& survey, const Options& options,
                                    const std::string& name) {
@@ -38,7 +33,10 @@ whiten::Channels describe_channels(const samples::Survey& survey, const Options&
     }
   }
   if (channels.weights.isZero(0))
-    throw InputError(name + ": every channel is constant; check the dataset");
+    throw InputError(
+        fmt::format("{}: every channel is constant over the {} samples to fit; check the dataset, "
+                    "and that a mask's non-zero entries are the samples to keep",
+                    name, survey.fitted_samples));
   return channels;
 }
 
@@ -60,6 +58,12 @@ void settle_count(Frame& frame, const samples::Samples& scaled, const samples::S
 }
 
 }  // namespace
+
+std::optional<Index> given_count(const Options& options) {
+  if (options.most_sources) return options.most_sources;
+  if (options.priors.size() > 1) return std::ssize(options.priors);
+  return options.initial_mixing ? options.initial_mixing->columns : options.sources;
+}
 
 Eigensolver choose_eigensolver(Index channels, const Options& options) {
   const bool is_chosen = options.eigensolver != Eigensolver::automatic;
@@ -84,8 +88,7 @@ Frame make_frame(const samples::Team& team, const samples::Source& source,
   frame.channels =
       team.comm.all_or_none([&] { return describe_channels(survey, options, frame.name); });
   const whiten::Coordinates coordinates{
-      frame.channels.weights.binaryExpr(to_vector(survey.scaling.scale),
-                                        [](double w, double s) { return s == 0 ? 0 : w / s; }),
+      frame.channels.weights.cwiseProduct(reciprocals(to_vector(survey.scaling.scale))),
       survey.moments.mean};
   const Eigensolver solver = choose_eigensolver(d, options);
   // A few more than the sources: they speed the iteration, and show the noise.
@@ -95,7 +98,7 @@ Frame make_frame(const samples::Team& team, const samples::Source& source,
                                                                     : 1024);
   linalg::Eigensystem leading;
   if (solver == Eigensolver::scalapack)
-    leading = whiten::solve_block_cyclic(team, source, survey.scaling, cache, coordinates, count);
+    leading = solve_block_cyclic(team, source, survey.scaling, cache, coordinates, count);
 
   samples::run_on_root(team, cache, options.seed, [&](const samples::Samples& scaled) {
     if (solver == Eigensolver::subspace)
@@ -108,6 +111,8 @@ Frame make_frame(const samples::Team& team, const samples::Source& source,
                                                scaled.count());
     if (frame.span.rank() == 0)
       throw InputError(frame.name + ": the channels vary only by rounding; check the dataset");
+    if (solver == Eigensolver::root && options.method != Method::noisy && !options.standardize)
+      whiten::discount_noise_channels(scaled, frame.channels, frame.span);
     frame.axes = whiten::principal_axes(frame.span, frame.channels);
     settle_count(frame, scaled, survey, options, may_use_gap);
   });

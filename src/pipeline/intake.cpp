@@ -16,12 +16,14 @@ void hold_out_faults(const samples::Team& team, const samples::Source& source,
   for (int round = 0; round < 3; ++round) {
     bool changed = false;
     samples::run_on_root(team, intake.store, options.seed, [&](const samples::Samples& samples) {
-      changed = screen({samples, intake.survey.moments}, summary);
+      const samples::Survey& survey = intake.survey;
+      changed = survey.is_wide ? screen_wide(samples, survey)
+                               : screen({samples, survey.moments}, summary);
     });
     team.comm.broadcast(changed);
     if (!changed) break;
     const int earlier_reads = intake.survey.reads;
-    intake.survey = samples::survey(team, source, &intake.store);
+    intake.survey = samples::survey(team, source, &intake.store, intake.survey.is_wide);
     intake.survey.reads += earlier_reads;
   }
 }
@@ -59,8 +61,7 @@ Intake take_in(const samples::Team& team, const samples::Source& source, const O
   samples::Survey& survey = intake.survey;
   survey = samples::survey(team, source, &intake.store, is_wide, wants_gaps);
   team.comm.on_root([&] { checkpointer.confirm("complete", survey); });
-  if (nonneg::is_refined(options) && !is_wide)
-    hold_out_faults(team, source, options, intake, summary);
+  if (nonneg::is_refined(options)) hold_out_faults(team, source, options, intake, summary);
   if (wants_gaps && survey.valid_samples + survey.masked_samples < source.share().total_samples) {
     keep_gaps(team, source, options, intake);
     team.comm.on_root([&] { checkpointer.confirm("with_gaps", survey); });

@@ -84,7 +84,8 @@ class LinearSeparator : public Separator {
     return {{to_table(mixing(every, order)), to_table(unmixing(order, every)),
              to_table(whitening_.matrix), to_list(offset)},
             samples::affine_map(sources.matrix(order, every), sources.bias(order)),
-            solution.outcome};
+            solution.outcome,
+            options_.method == Method::nonneg && !solution.refinement};
   }
 
  private:
@@ -94,7 +95,7 @@ class LinearSeparator : public Separator {
     nonneg::Space space{{Matrix::Identity(kept, projection_.rows()), whitening_.mean}};
     if (!nonneg::is_refined(options_)) return space;
     space.uncentred = {uncentred_.matrix * inverse_, uncentred_.matrix * frame_.channels.mean};
-    const Vector widths = weights_.unaryExpr([](double w) { return w > 0 ? 1 / w : 0; });
+    const Vector widths = reciprocals(weights_);
     const Matrix scaled = projection_ * widths.asDiagonal();
     const Vector& variances = frame_.axes.variances;
     space.noise.pattern = scaled * scaled.transpose();

@@ -62,7 +62,7 @@ struct WhiteModel {
 samples::Reduction centred_reduction(kernels::Scaling scaling, const Matrix& matrix,
                                      const Vector& mean, const Vector& deviation) {
   const Vector scale = to_vector(scaling.scale);
-  const Vector unscale = scale.unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
+  const Vector unscale = reciprocals(scale);
   const Vector centre = mean - to_vector(scaling.shift);
   const Vector spread =
       (deviation.cwiseProduct(scale).cwiseAbs2() + centre.cwiseProduct(scale).cwiseAbs2())

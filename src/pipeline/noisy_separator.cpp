@@ -53,6 +53,10 @@ class NoisySeparator : public Separator {
     if (best.estimate.expected.unconverged > 0.01)
       journal_.note(fmt::format("the E-step did not settle on {:.1f}% of the samples",
                                 100 * best.estimate.expected.unconverged));
+    if (options_.fixed_columns && is_centred(best.task.priors))
+      journal_.note(
+          "with this prior, sources are measured from their means; --prior exponential measures "
+          "them from zero");
     arrange(best.task, parameters);
 
     Separation separation = assemble(observations, parameters);
@@ -133,8 +137,7 @@ class NoisySeparator : public Separator {
     Vector means(k);
     for (Index i = 0; i < k; ++i) {
       SourcePrior& prior = model.priors.emplace_back(noisy::describe_prior(parameters.priors[i]));
-      // A known column keeps its length, and a 0/1 source its values.
-      if (prior.name == "binary01") prior.scale = 0.5;
+      // A known column keeps its length.
       if (i < known.cols())
         prior.scale = parameters.mixing.col(i).norm() / (projection() * known.col(i)).norm();
       prior.precision = parameters.approximation.precisions(i);

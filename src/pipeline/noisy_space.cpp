@@ -8,7 +8,6 @@
 #include "linalg/dense.hpp"
 
 namespace orthant::pipeline {
-namespace {
 
 NoiseModel noise_model_of(const Options& options) {
   const std::optional<Table>& known = options.noise_covariance;
@@ -16,8 +15,6 @@ NoiseModel noise_model_of(const Options& options) {
   if (known->rows == 1) return NoiseModel::isotropic;
   return known->columns == 1 ? NoiseModel::diagonal : NoiseModel::full;
 }
-
-}  // namespace
 
 bool needs_all_channels(const Options& options) {
   return options.method == Method::noisy && (noise_model_of(options) != NoiseModel::isotropic ||

@@ -5,6 +5,9 @@
 
 namespace orthant::pipeline {
 
+/// That of a fixed noise covariance, by its shape; or else the one to learn.
+NoiseModel noise_model_of(const Options& options);
+
 /// Whether the options' model cannot be fitted in principal components.
 bool needs_all_channels(const Options& options);
 

@@ -17,8 +17,9 @@ class Blender {
   Blender(const Model& model, const Blend& blend)
       : blend_(blend),
         mixing_(to_matrix(model.mixing).cast<T>()),
-        offset_(to_vector(model.offset).cast<T>()),
-        used_(indices_of(model.channels_used)) {
+        offset_(to_vector(model.offset).cast<T>()) {
+    for (Index j = 0; j < mixing_.rows(); ++j)
+      if (model.channels_used[j] == 0 && mixing_.row(j).isZero(0)) ignored_.push_back(j);
     for (Index i = 0; i < mixing_.cols(); ++i)
       if (std::count(blend.kept.begin(), blend.kept.end(), i) == 0) dropped_.push_back(i);
   }
@@ -28,20 +29,21 @@ class Blender {
                                            outputs.samples);
     const auto every = Eigen::indexing::all;
     Eigen::Map<Values> x(rebuilt, raw.channels, raw.samples);
-    if (!blend_.keeps_residual) {
+    if (blend_.keeps_residual) {
+      kernels::copy_rows(raw, rebuilt, raw.channels);
+      if (!dropped_.empty())
+        x.noalias() -= Values(mixing_(every, dropped_)) * Values(sources(dropped_, every));
+    } else {
       x.colwise() = offset_;
       x.noalias() += Values(mixing_(every, blend_.kept)) * Values(sources(blend_.kept, every));
-      return;
     }
-    kernels::with_type(raw.precision, [&]<class Raw>(Raw) {
-      std::copy_n(static_cast<const Raw*>(raw.data), x.size(), rebuilt);
-    });
-    if (!dropped_.empty())
-      x.noalias() -= Values(mixing_(every, dropped_)) * Values(sources(dropped_, every));
-    if (kernels::all_finite(raw)) return;
+    for (Index t = 0; t < raw.samples && !ignored_.empty(); ++t)
+      for (const Index j : ignored_) x(j, t) = static_cast<T>(raw.at(t, j));
+    if (!blend_.keeps_residual || kernels::all_finite(raw)) return;
     for (Index t = 0; t < raw.samples; ++t)
-      for (const Index j : used_)
-        if (!std::isfinite(raw.at(t, j)))
+      for (Index j = 0; j < raw.channels && std::isfinite(sources(0, t)); ++j)
+        if (!std::isfinite(raw.at(t, j)) &&
+            !std::binary_search(ignored_.begin(), ignored_.end(), j))
           x(j, t) = offset_(j) + mixing_(j, blend_.kept).dot(sources(blend_.kept, t));
   }
 
@@ -49,7 +51,8 @@ class Blender {
   const Blend& blend_;
   Values mixing_;
   Eigen::Vector<T, Eigen::Dynamic> offset_;
-  std::vector<Index> used_;
+  /// The channels that the model says nothing of, and that pass unchanged.
+  std::vector<Index> ignored_;
   std::vector<Index> dropped_;
 };
 

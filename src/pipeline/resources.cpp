@@ -38,9 +38,10 @@ samples::Team make_team(const parallel::Communicator& comm, const Options& optio
 Needs::Needs(const samples::Share& share, Index channels, int ranks, int threads,
              const Options& options) {
   const auto d = static_cast<double>(channels);
-  const double k = std::min(static_cast<double>(options.sources.value_or(60) + 10), d);
+  const double k = std::min(static_cast<double>(given_count(options).value_or(60) + 10), d);
   samples =
       static_cast<double>(share.local_samples() * kernels::bytes_per_value(options.precision)) * d;
+  pilot = k > 130 ? std::min(samples / 10, 2e8 / ranks) : 0;
   working = 16 * d * static_cast<double>(share.block_samples) * threads;
   switch (choose_eigensolver(channels, options)) {
     case Eigensolver::subspace:

@@ -18,13 +18,15 @@ struct Needs {
   /// Besides the samples, roughly.
   double working = 0;
   double samples = 0;
+  /// Beyond the usual subsets, for very many sources.
+  double pilot = 0;
 
   Needs(const samples::Share& share, Index channels, int ranks, int threads,
         const Options& options);
 
   /// Subsets and working sets need room too: a little beside resident samples, and more beside
   /// streamed ones.
-  double resident() const { return 1.15 * samples + working; }
+  double resident() const { return 1.15 * samples + pilot + working; }
   double scratch() const { return 1.2 * samples; }
   bool can_run_in(double memory) const { return working <= memory + 64e6; }
   bool fits_in(double memory) const { return resident() <= memory + 32e6; }

@@ -8,6 +8,7 @@
 
 #include "linalg/dense.hpp"
 #include "metrics/metrics.hpp"
+#include "pipeline/methods.hpp"
 #include "samples/selections.hpp"
 
 namespace orthant::pipeline {
@@ -47,8 +48,7 @@ Options options_of_run(Options options, Index run, double seconds) {
 
 /// Orders and signs a run's columns as the model's, and measures their angles.
 void match(const Model& model, const Matrix& found, Restart& run) {
-  const Vector scales =
-      to_vector(model.deviation).unaryExpr([](double s) { return s > 0 ? 1 / s : 0; });
+  const Vector scales = reciprocals(to_vector(model.deviation));
   const Matrix mixing = scales.asDiagonal() * to_matrix(model.mixing);
   const linalg::Svd parts = linalg::svd(mixing);
   const Index rank = (parts.values.array() > 1e-12 * parts.values(0)).count();
@@ -76,8 +76,10 @@ Restart run_once(const samples::Samples& part, const Frame& frame, const Model& 
   const Index k = model.mixing.columns;
   Restart run{to_table(Matrix::Constant(model.mixing.rows, k, std::nan(""))),
               std::vector<double>(k, 90), Termination::stalled, std::nan("")};
+  if (part.count() <= k) return run;
   Journal journal(options);
-  const std::unique_ptr<Separator> separator = make_separator(frame, options, journal);
+  const std::unique_ptr<Separator> separator =
+      method_of(options).make_separator(frame, options, journal);
   optimize::Monitor monitor = journal.monitor(part, separator->projection(), std::move(trail));
   try {
     const Separation separation = separator->separate(part, monitor, Separator::Scope::part);
@@ -87,6 +89,8 @@ Restart run_once(const samples::Samples& part, const Frame& frame, const Model& 
     run.objective = separation.outcome.objective;
   } catch (const linalg::Breakdown&) {
     // A part may lack a rare source altogether. That is an outcome, and counts against them all.
+  } catch (const InputError&) {
+    // So is a fixed step that diverges on it.
   }
   run.iterations = monitor.iterations();
   return run;

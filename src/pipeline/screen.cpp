@@ -1,9 +1,10 @@
 #include "pipeline/screen.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 #include "linalg/dense.hpp"
+#include "nonneg/profile.hpp"
 
 namespace orthant::pipeline {
 namespace {
@@ -80,17 +81,64 @@ Spread robust_spread(Matrix values) {
   return spread;
 }
 
+/// Whether a spectrum is much further from all of `others` than they are from their neighbours.
+bool is_isolated(const Vector& place, const Matrix& others) {
+  if (others.cols() < 16) return false;
+  std::vector<double> spacings;
+  for (Index t = 0; t < others.rows(); t += others.rows() / 20) {
+    Vector distances = (others.rowwise() - others.row(t)).rowwise().norm();
+    distances(t) = distances.maxCoeff();
+    spacings.push_back(distances.minCoeff());
+  }
+  std::sort(spacings.begin(), spacings.end());
+  const double usual = spacings[spacings.size() / 2];
+  return usual > 0 &&
+         (others.rowwise() - place.transpose()).rowwise().norm().minCoeff() > 4 * usual;
+}
+
+/// Takes out of `values` a heap of identical samples that lies outside the others, as a border
+/// without data does, and returns the rule that picks it.
+std::optional<kernels::Rule> remove_stray_heap(Matrix& values) {
+  const Vector keys = values * Vector::LinSpaced(values.cols(), 1, 2).cwiseSqrt();
+  std::map<float, std::vector<Index>> alike;
+  for (Index t = 0; t < keys.size(); ++t) alike[static_cast<float>(keys(t))].push_back(t);
+  const std::vector<Index>& heap =
+      std::max_element(alike.begin(), alike.end(), [](const auto& a, const auto& b) {
+        return a.second.size() < b.second.size();
+      })->second;
+  const Vector place = values.row(heap[0]);
+  std::vector<Index> others;
+  for (Index t = 0; t < values.rows(); ++t)
+    if (values.row(t).transpose() != place) others.push_back(t);
+  const Index size = values.rows() - std::ssize(others);
+  if (size < 5 || 200 * size < values.rows() || std::ssize(others) < 200) return std::nullopt;
+
+  const Matrix rest = values(others, Eigen::indexing::all);
+  const Spread spread = robust_spread(rest);
+  const bool is_far =
+      spread.radius > 0 &&
+      (spread.outputs.matrix * place + spread.outputs.bias).norm() > spread.radius / 3;
+  if (!is_far && !is_isolated(place, rest)) return std::nullopt;
+  values = rest;
+  const double reach =
+      1e-4 * (place - rest.colwise().mean().transpose()).norm() + 1e-6 * place.norm();
+  return kernels::Rule{
+      samples::affine_map(Matrix::Identity(place.size(), place.size()) / reach, -place / reach),
+      kernels::Rule::Test::shorter_than_one};
+}
+
 }  // namespace
 
 bool screen(const samples::Population& channels, Summary& summary) {
   const samples::Samples& all = channels.samples;
   const Index wanted = std::clamp<Index>(1'000'000 / all.rows(), 1000, 16384);
-  const Matrix values = all.subset(wanted).gather();
+  Matrix values = all.subset(wanted).gather();
   const Index before = all.count();
   // Once a channel's maximum is out, the values below it must not be taken for another.
   if (const auto rule = summary.saturated_samples == 0 ? saturation_rule(values) : std::nullopt)
     summary.saturated_samples = all.hold_out(*rule);
 
+  if (const auto rule = remove_stray_heap(values)) all.hold_out(*rule);
   const Spread spread = robust_spread(values);
   // Outliers too rare to be in the subset matter only if they inflate the covariance.
   const bool is_inflated =
@@ -101,6 +149,32 @@ bool screen(const samples::Population& channels, Summary& summary) {
     all.hold_out({spread.outputs.scaled(shrink).map(), kernels::Rule::Test::longer_than_one});
   }
   return all.count() < before;
+}
+
+bool screen_wide(const samples::Samples& all, const samples::Survey& survey) {
+  const Vector& mean = survey.moments.mean;
+  constexpr Index directions = 8;
+  parallel::Random random(0, parallel::Random::Purpose::start, 2);
+  Matrix sketch(directions, all.rows());
+  std::generate_n(sketch.data(), sketch.size(), [&] { return random.normal(); });
+  // In the data's units, where a spike would become a principal axis; and at about unit variance.
+  sketch *=
+      (reciprocals(to_vector(survey.scaling.scale)) / survey.deviation().stableNorm()).asDiagonal();
+  if (!sketch.allFinite()) return false;
+  const std::vector<nonneg::Profile> profiles =
+      nonneg::profiles(all, {sketch, -sketch * mean}, nonneg::edge_bins);
+  Vector floors(directions);
+  std::vector<double> ceilings;
+  for (Index i = 0; i < directions; ++i) {
+    // As far again as twice the range of the middle 99%, and the histogram's resolution.
+    const double low = profiles[i].quantile(0.005);
+    const double high = profiles[i].quantile(0.995);
+    const double margin = 2 * (high - low) + 1e-4;
+    floors(i) = low - margin;
+    ceilings.push_back(high + margin - floors(i));
+  }
+  return all.hold_out({samples::affine_map(sketch, -sketch * mean - floors),
+                       kernels::Rule::Test::any_negative, ceilings}) > 0;
 }
 
 }  // namespace orthant::pipeline

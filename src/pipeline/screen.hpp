@@ -3,6 +3,7 @@
 #include <orthant/result.hpp>
 
 #include "samples/samples.hpp"
+#include "samples/survey.hpp"
 
 namespace orthant::pipeline {
 
@@ -11,5 +12,9 @@ namespace orthant::pipeline {
 /// `summary`, and tells whether any sample was held out.
 /// @param channels The scaled channels, with their covariance.
 bool screen(const samples::Population& channels, Summary& summary);
+
+/// The same for gross outliers alone, where the channels are too many for a covariance: they are
+/// sought along a few random directions.
+bool screen_wide(const samples::Samples& all, const samples::Survey& survey);
 
 }  // namespace orthant::pipeline

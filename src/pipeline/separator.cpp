@@ -2,21 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <orthant/error.hpp>
 
 namespace orthant::pipeline {
-
-std::unique_ptr<Separator> make_separator(const Frame& frame, const Options& options,
-                                          Journal& journal) {
-  switch (options.method) {
-    case Method::nonneg:
-    case Method::ica:
-      return linear_separator(frame, options, journal);
-    case Method::noisy:
-      return noisy_separator(frame, options, journal);
-  }
-  throw InputError("unknown method");
-}
 
 std::vector<Index> order_by_variance(const Matrix& mixing) {
   const Vector explained = mixing.colwise().squaredNorm();

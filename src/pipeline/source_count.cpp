@@ -76,7 +76,7 @@ bool tail_holds_sources(const Frame& frame, const samples::Samples& scaled, cons
   if (frame.span.unseen > 0 || frame.presence.size() > 0 || m > largest_square_mixture)
     return false;
   const Matrix tail = frame.axes.rotation.bottomRows(m);
-  const Vector from_scaled = to_scaled.unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
+  const Vector from_scaled = reciprocals(to_scaled);
   const Matrix whitening = tail * frame.span.whitening * from_scaled.asDiagonal();
   const samples::Samples subset = scaled.subset(std::max<Index>(ica::start_samples(m), 8000));
   const samples::Population population{subset, subset.moments()};

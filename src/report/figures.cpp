@@ -69,24 +69,26 @@ std::string trace_figure(const Glimpse& glimpse, Index source) {
                 "All samples, and those around the largest value");
 }
 
-/// Curves over the steps from `first` on, broken where a stage ends.
-std::string history_chart(const Content& content, const std::vector<std::string>& names,
-                          const std::string& label, bool is_logarithmic, Index first = 0) {
+using History = std::map<std::string, std::vector<double>>;
+
+/// Curves over the steps, on a logarithmic axis, broken where a stage ends.
+std::string history_chart(const History& history, const std::vector<std::string>& names,
+                          const std::string& label) {
   std::vector<double> all;
   for (const std::string& name : names)
-    all.insert(all.end(), content.history.at(name).begin() + first, content.history.at(name).end());
-  const Index count = std::ssize(content.history.at(names[0]));
+    all.insert(all.end(), history.at(name).begin(), history.at(name).end());
+  const Index count = std::ssize(history.at(names[0]));
   const std::vector<double> steps = counting(count);
-  Chart chart(375, 220, Axis::around("step", std::span(steps).subspan(first)),
-              Axis::around(label, all, is_logarithmic));
+  Chart chart(375, 220, Axis::around("step", steps), Axis::around(label, all, true));
   const std::vector<double> stages =
-      content.history.contains("stage") ? content.history.at("stage") : std::vector<double>(count);
-  for (Index end = first; first < count; first = end) {
+      history.contains("stage") ? history.at("stage") : std::vector<double>(count);
+  for (Index first = 0, end = 0; first < count; first = end) {
+    ++end;
     while (end < count && stages[end] == stages[first]) ++end;
     chart.divide(static_cast<double>(end) - 0.5);
     for (int series = 0; series < std::ssize(names); ++series) {
       const auto x = std::span(steps).subspan(first, end - first);
-      const auto y = std::span(content.history.at(names[series])).subspan(first, end - first);
+      const auto y = std::span(history.at(names[series])).subspan(first, end - first);
       chart.line(x, y, series);
       if (x.size() < 4) chart.dots(x, y, series);
     }
@@ -165,21 +167,25 @@ std::string spectrum_figure(const Content& content) {
 }
 
 std::string convergence_figures(const Content& content) {
-  const auto& history = content.history;
+  History history = content.history;
   if (!history.contains("objective") || history.at("objective").empty()) return {};
   const auto has = [&](const std::string& name) { return history.contains(name); };
   std::string figures;
   if (has("distance"))
-    figures += figure(history_chart(content, {"distance"}, "distance left", true),
+    figures += figure(history_chart(history, {"distance"}, "distance left"),
                       "The figure that is held against the tolerance. Dashes divide the stages.");
-  Index last_stage = 0;
-  if (has("stage")) {
-    const std::vector<double>& stages = history.at("stage");
-    last_stage = std::find(stages.begin(), stages.end(), stages.back()) - stages.begin();
-  }
-  if (std::ssize(history.at("objective")) - last_stage > 2)
-    figures += figure(history_chart(content, {"objective"}, "objective", false, last_stage),
-                      "The objective in the last stage");
+  // Objectives compare only within a stage.
+  const std::vector<double>& objectives = history.at("objective");
+  std::map<double, double> lowest;
+  const auto stage = [&](std::size_t i) { return has("stage") ? history.at("stage")[i] : 0; };
+  for (std::size_t i = 0; i < objectives.size(); ++i)
+    lowest[stage(i)] =
+        std::min(lowest.try_emplace(stage(i), objectives[i]).first->second, objectives[i]);
+  std::vector<double>& excess = history["excess"];
+  for (std::size_t i = 0; i < objectives.size(); ++i)
+    excess.push_back(objectives[i] - lowest[stage(i)]);
+  figures += figure(history_chart(history, {"excess"}, "objective"),
+                    "The objective, above its lowest in each stage");
   std::vector<std::string> errors;
   std::string legend;
   for (const std::string name : {"e_mse", "e_orth", "e_perm", "e_white", "amari"}) {
@@ -188,7 +194,7 @@ std::string convergence_figures(const Content& content) {
     errors.push_back(name);
   }
   if (!errors.empty())
-    figures += figure(history_chart(content, errors, "error", true), "Against the truth:" + legend);
+    figures += figure(history_chart(history, errors, "error"), "Against the truth:" + legend);
   return figures;
 }
 

@@ -76,6 +76,14 @@ class Judge {
     return sources;
   }
 
+  /// Names the exceptions, if those are few.
+  std::string name_most(const std::vector<Index>& sources) const {
+    const auto others = sources_where(
+        [&](Index i) { return !std::binary_search(sources.begin(), sources.end(), i); });
+    if (sources.size() <= 12 || others.size() >= sources.size()) return name_sources(sources);
+    return others.empty() ? "every source" : "all but " + name_sources(others);
+  }
+
   void suspect(const std::vector<Index>& sources, const std::string& reason) {
     for (const Index i : sources) verdict_.doubts[i].push_back(reason);
   }
@@ -212,7 +220,8 @@ class Judge {
     add(unstable.empty() ? sound : doubt, "Stability",
         unstable.empty()
             ? "Every source repeats in restarts on parts of the data."
-            : "Restarts on parts of the data do not repeat " + name_sources(unstable) + ".");
+            : "Restarts on parts of the data do not repeat " + name_most(unstable) +
+                  ". They have less data than the fit, so read each source's figure as a ranking.");
   }
 
   void write_headline() {
@@ -232,7 +241,7 @@ class Judge {
         content_.number("converged") != 0 ? "The fit converged." : "The fit did NOT converge.",
         assumptions,
         doubtful.empty() ? "No source is flagged as doubtful."
-                         : "Doubtful: " + name_sources(doubtful) + ".");
+                         : "Doubtful: " + name_most(doubtful) + ".");
   }
 
   const Content& content_;
@@ -250,7 +259,7 @@ Distribution::Distribution(const Eigen::Ref<const Eigen::VectorXf>& values) {
   if (finite.empty()) return;
   const Eigen::Map<Eigen::ArrayXd> x(finite.data(), std::ssize(finite));
   count = static_cast<double>(x.size());
-  mean = x.mean();
+  const double mean = x.mean();
   deviation = std::max(std::sqrt((x - mean).square().mean()), 1e-30);
   skewness = ((x - mean) / deviation).cube().mean();
   kurtosis = ((x - mean) / deviation).square().square().mean() - 3;

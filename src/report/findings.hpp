@@ -11,7 +11,6 @@ namespace orthant::report {
 /// Of one source's finite values in the glimpse.
 struct Distribution {
   double count = 0;
-  double mean = 0;
   double deviation = 0;
   double skewness = 0;
   double kurtosis = 0;  ///< Excess.

@@ -103,8 +103,8 @@ std::string page(const Content& content, int threads) {
   html += fmt::format(
       "<title>{0}</title></head><body>\n<h1>{0}</h1>\n<p class=\"about\">{1} sources from {2} "
       "channels and {3:.0f} samples of {4}, by Orthant's method {5}.</p>\n",
-      escape(content.path), k, content.model.mixing.rows, content.number("samples"),
-      escape(content.text("inputs")), escape(content.text("method")));
+      escape(content.path), k, indices_of(content.model.channels_used).size(),
+      content.number("samples"), escape(content.text("inputs")), escape(content.text("method")));
   html += verdict_html(verdict) + "<h2>Sources</h2>\n";
   if (content.sources.dataset == "/sources_0") html += "<p>These are the first input's.</p>\n";
   if (k > most_cards) html += fmt::format("<p>These are the first {}.</p>\n", most_cards);

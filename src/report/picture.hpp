@@ -1,8 +1,8 @@
 #pragma once
 
+#include <Eigen/Core>
+#include <orthant/table.hpp>
 #include <string>
-
-#include "report/content.hpp"
 
 namespace orthant::report {
 

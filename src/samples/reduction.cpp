@@ -58,7 +58,7 @@ std::vector<double> sum_source(const Team& team, const Source& source, const Red
                     });
 }
 
-void reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
+bool reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
                      Store& cache) {
   const auto timing = team.comm.spend(parallel::Activity::read);
   const bool read_again = reduction.needs_float64 && cache.precision() == Precision::float32;
@@ -94,6 +94,7 @@ void reduce_in_place(const Team& team, const Source& source, const Reduction& re
     if (smaller) cache = std::move(*smaller);
   });
   cache.shrink_rows(rows);
+  return read_again;
 }
 
 }  // namespace orthant::samples

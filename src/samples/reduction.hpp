@@ -48,8 +48,9 @@ class Reducer {
 std::vector<double> sum_source(const Team& team, const Source& source, const Reduction& reduction,
                                Precision precision, const kernels::Request& request);
 
-/// Turns the scaled samples that a survey cached into reduced ones, where they lie. Collective.
-void reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
+/// Turns the scaled samples that a survey cached into reduced ones, where they lie. Returns
+/// whether that took another read. Collective.
+bool reduce_in_place(const Team& team, const Source& source, const Reduction& reduction,
                      Store& cache);
 
 }  // namespace orthant::samples

@@ -62,7 +62,9 @@ using Command = std::variant<Finish, Sum, DrawSubset, Release, Pick, HoldOut, Re
 
 /// A selection is a copy, so it must be small beside the samples, or small outright.
 bool is_small(Index count, Index rows, Index total) {
-  return 16 * count <= total || count * rows <= 7'000'000;
+  // Many sources need a pilot of hundreds of samples each, which is then worth more memory.
+  const bool is_pilot = 4 * count <= total && count <= 1000 * rows && count * rows <= 50'000'000;
+  return 16 * count <= total || count * rows <= 7'000'000 || is_pilot;
 }
 
 }  // namespace

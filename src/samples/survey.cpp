@@ -153,7 +153,7 @@ std::string describe_first(const BadValues& bad, const Source& source) {
 }
 
 Vector inverse_scales(const kernels::Scaling& scaling) {
-  return to_vector(scaling.scale).unaryExpr([](double s) { return s == 0 ? 0 : 1 / s; });
+  return reciprocals(to_vector(scaling.scale));
 }
 
 }  // namespace
@@ -183,7 +183,8 @@ Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide
   if (stops_at_gaps && !all_dead && result.valid_samples < samples) return result;
   if (result.valid_samples < 2 && samples >= 2)
     throw InputError(fmt::format(
-        "{}: {} of {} samples hold a NaN or an infinity ({}), which leaves nothing to "
+        "{}: {} of {} samples hold a NaN, an infinity or a fill value ({}), which leaves nothing "
+        "to "
         "fit; leave out the channels with gaps by --channels",
         source.name(), samples - result.valid_samples, samples, describe_first(bad, source)));
   if (result.fitted_samples < 2)
@@ -196,9 +197,10 @@ Survey survey(const Team& team, const Source& source, Store* cache, bool is_wide
         source.name()));
   if (improve_scaling(result)) read_moments(team, source, cache, result);
   if (result.valid_samples < samples)
-    result.notes.push_back(fmt::format(
-        "{} of {} samples hold a NaN or an infinity ({}); they are left out and get NaN sources",
-        samples - result.valid_samples, samples, describe_first(bad, source)));
+    result.notes.push_back(
+        fmt::format("{} of {} samples hold a NaN, an infinity or a fill value ({}); they are left "
+                    "out and get NaN sources",
+                    samples - result.valid_samples, samples, describe_first(bad, source)));
   return result;
 }
 

@@ -12,13 +12,6 @@
 namespace orthant::whiten {
 namespace {
 
-Matrix correlation_of(const Channels& channels) {
-  Vector scale = channels.covariance.diagonal().cwiseSqrt().cwiseInverse();
-  for (Index j = 0; j < scale.size(); ++j)
-    if (channels.is_constant(j)) scale(j) = 0;
-  return scale.asDiagonal() * channels.covariance * scale.asDiagonal();
-}
-
 std::vector<Index> choose_channels(const Channels& channels, const Matrix& correlation,
                                    std::vector<std::string>& notes) {
   std::vector<Index> used;
@@ -58,9 +51,16 @@ Vector rounding_variances(const Channels& channels) {
 
 }  // namespace
 
+Matrix Channels::correlation() const {
+  Vector scale = covariance.diagonal().cwiseSqrt().cwiseInverse();
+  for (Index j = 0; j < scale.size(); ++j)
+    if (is_constant(j)) scale(j) = 0;
+  return scale.asDiagonal() * covariance * scale.asDiagonal();
+}
+
 Span find_span(const Channels& channels) {
   const Index d = channels.mean.size();
-  const Matrix correlation = correlation_of(channels);
+  const Matrix correlation = channels.correlation();
   Span span{Matrix(0, d), Matrix(d, 0), std::vector<std::uint8_t>(d), {}};
   const std::vector<Index> used = choose_channels(channels, correlation, span.notes);
   if (used.empty()) return span;
@@ -106,7 +106,7 @@ Span span_of_leading(const Channels& channels, const Vector& values, const Matri
          values(rank) > 1e-12 * values(0) + vectors(used, rank).cwiseAbs2().dot(rounding))
     ++rank;
   const Vector spread = values.head(rank).cwiseSqrt();
-  const Vector widths = weights.unaryExpr([](double w) { return w > 0 ? 1 / w : 0; });
+  const Vector widths = reciprocals(weights);
   span.whitening = spread.cwiseInverse().asDiagonal() * vectors.leftCols(rank).transpose() *
                    weights.asDiagonal();
   span.dewhitening = widths.asDiagonal() * vectors.leftCols(rank) * spread.asDiagonal();

@@ -12,12 +12,14 @@ namespace orthant::whiten {
 struct Channels {
   Vector mean;
   Vector deviation;
-  Matrix covariance;  ///< Of the channels under any scaling; only its correlations are used.
-  /// It is empty for wide data.
+  /// Of the channels under any scaling, as only its correlations are used; empty for wide data.
+  Matrix covariance;
   std::vector<Index> dead;  ///< Without any value; they look constant, and are reported already.
   /// The metric in which variance is measured.
   Vector weights;
 
+  /// Zero for constant channels.
+  Matrix correlation() const;
   bool is_constant(Index j) const { return deviation(j) <= 1e-15 * std::abs(mean(j)); }
 };
 

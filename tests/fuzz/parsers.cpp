@@ -1,8 +1,8 @@
 // Arbitrary bytes must give a value or an InputError, and nothing else. See run.sh.
 
-#include <orthant/error.hpp>
+#include "io/parsers.hpp"
 
-#include "io/formats.hpp"
+#include <orthant/error.hpp>
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

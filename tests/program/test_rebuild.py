@@ -45,8 +45,7 @@ def test_the_output_has_the_inputs_axes(axes):
     fit(stored, "--channel-axis", axes)
     again = rebuild("x.h5", "--keep", "0-3", ranks=3)
     assert again.dtype == "f4" and again == pytest.approx(stored, abs=1e-4)
-    if len(places) == 1:
-        assert fit("again.h5", "-k", 4)["mixing"].shape == (6, 4)
+    assert fit("again.h5", "-k", 4)["mixing"].shape == (6, 4)
 
 
 def test_3_average_referenced_channels_come_back():
@@ -73,13 +72,16 @@ def test_unused_channels_pass_and_masked_samples_do_not():
     second = rebuild(
         *files, "--drop", 0, "--mask", masks[0], "--mask", masks[1], name="x_1", ranks=2
     )
-    assert np.isnan(second[0]).all() and (second[1:, 4] == x[1001:, 4]).all()
+    assert np.isnan(second[0, :4]).all() and (second[:, 4] == x[1000:, 4]).all()
+    assert rebuild(files[0], "--keep", "0-") == pytest.approx(x[:1000], abs=1e-9)
 
 
 def test_bad_choices_are_refused():
     fit(exponential()[0])
     arguments = ["rebuild", "result.h5", "x.h5", "-o", "again.h5"]
-    assert "0 to 3, and --drop names 4" in refusal(*arguments, "--drop", "1,4", ranks=2)
+    assert "--drop names 4, and there are only 0 to 3" in refusal(
+        *arguments, "--drop", "1,4", ranks=2
+    )
     assert "excludes" in refusal(*arguments, "--drop", 1, "--keep", 0)
     assert "--keep first" in refusal(*arguments, "--keep", "first")
     assert "also an input" in refusal(*arguments[:-1], "x.h5", "--force")
@@ -124,7 +126,7 @@ def test_12_restarts_flag_two_gaussian_sources(method):
     assert_same_bits(result, fit("x.h5", *options, "--restarts", 10, ranks=3), ["restarts/mixing"])
 
 
-@pytest.mark.parametrize("samples", [6, 40])
+@pytest.mark.parametrize("samples", [4, 7, 40])
 @pytest.mark.parametrize("method", ["ica", "nonneg", "noisy"])
 def test_restarts_bear_very_few_samples(method, samples):
     x = exponential(3, samples=samples)[0]
