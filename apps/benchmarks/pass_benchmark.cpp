@@ -74,7 +74,7 @@ double e_step_seconds(const parallel::Communicator& comm, const Matrix& mixing) 
 }
 
 void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   constexpr Index n = 1536;
   const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
   Eigen::MatrixXf product(n, n);

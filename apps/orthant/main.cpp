@@ -57,6 +57,7 @@ int run(const parallel::Communicator& comm, Program& program, int argc, char** a
 }  // namespace
 }  // namespace orthant::app
 
+// NOLINTNEXTLINE(bugprone-exception-escape): declaring the options fails always or never.
 int main(int argc, char** argv) {
   orthant::app::catch_signals();
   orthant::app::Program program;

@@ -11,7 +11,7 @@
 namespace orthant::commands {
 
 Account apply(const parallel::Communicator& comm, const ApplyJob& job) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   const samples::Team team = pipeline::make_team(comm, job.options);
   const Precision precision = job.options.precision;
   ModelAndInput given(comm, job.result_file, job.input);

@@ -12,9 +12,9 @@ namespace orthant::commands {
 namespace {
 
 std::vector<TimeSpent> gather_times(const parallel::Communicator& comm) {
-  std::vector<TimeSpent> times;
-  for (const std::string name : parallel::activity_names)
-    times.push_back({name, comm.seconds_on(static_cast<parallel::Activity>(times.size()))});
+  std::vector<TimeSpent> times(parallel::activity_names.size());
+  for (std::size_t i = 0; i < times.size(); ++i)
+    times[i] = {parallel::activity_names[i], comm.seconds_on(static_cast<parallel::Activity>(i))};
   for (TimeSpent& time : times) {
     const std::vector<Index> microseconds =
         comm.all_gather(static_cast<Index>(time.seconds * 1e6) + 1);

@@ -21,7 +21,7 @@ pipeline::Blend blend_of(const RebuildJob& job, Index k) {
 }  // namespace
 
 Account rebuild(const parallel::Communicator& comm, const RebuildJob& job) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   const samples::Team team = pipeline::make_team(comm, job.options);
   ModelAndInput given(comm, job.result_file, job.input);
   const pipeline::Blend blend = blend_of(job, given.model.mixing.columns);

@@ -8,7 +8,7 @@ namespace orthant::commands {
 
 void report(const parallel::Communicator& comm, const std::string& result_file,
             const io::Destination& output) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   const samples::Team team = pipeline::make_team(comm, {});
   const io::OutputFile file(team, output, {result_file});
   std::string page;

@@ -104,7 +104,7 @@ void score_mixing(const Model& model, const Matrix& truth, Score& score) {
 
 Score score(const parallel::Communicator& comm, const std::string& result_file,
             const std::string& truth_file) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   const samples::Team team = pipeline::make_team(comm, {});
   std::optional<Model> model;
   if (holds(comm, result_file, "/mixing"))

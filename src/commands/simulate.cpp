@@ -27,7 +27,7 @@ void write_run(const simulate::Mixture& mixture, Index first, Index count,
 }  // namespace
 
 void simulate(const parallel::Communicator& comm, const SimulateJob& job) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   const samples::Team team = pipeline::make_team(comm, {.threads = job.threads});
   const simulate::Recipe& recipe = job.recipe;
   const io::OutputFile output(team, job.output, {});

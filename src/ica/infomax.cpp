@@ -7,6 +7,9 @@ namespace orthant::ica {
 /// An output so near Gaussian that it keeps changing sides is at last left as it is.
 constexpr int most_changes = 8;
 
+/// A leaning; that of a Laplace source is 0.09.
+constexpr double nearly_gaussian = 0.06;
+
 InfomaxProblem::InfomaxProblem(const samples::Population& population, Matrix unmixing)
     : population_(population),
       signs_(Vector::Ones(unmixing.rows())),
@@ -56,7 +59,7 @@ Vector InfomaxProblem::leanings() const {
 bool InfomaxProblem::force_sub_gaussian(Index count) {
   Vector leaning = leanings();
   bool any = false;
-  for (Index weakest = 0; count > 0 && leaning.minCoeff(&weakest) < 0.1; --count) {
+  for (Index weakest = 0; count > 0 && leaning.minCoeff(&weakest) < nearly_gaussian; --count) {
     any = any || leaning(weakest) > 0;
     if (leaning(weakest) > 0) current_.unmixing.row(weakest) *= 1.7;  // the wider density's scale
     signs_(weakest) = -1;

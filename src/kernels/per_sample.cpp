@@ -29,8 +29,6 @@ struct Lanes {
   V* cavity_variance;
   V* own_coupling;  ///< k x k, for samples with gaps; else null
   V* work;          ///< k x k, and 3 k more
-  /// With the cavity variances 1 / J_ii, which all samples share.
-  const SharedSite* mean_field_sites;
 
   HWY_INLINE V& at(Index i, Index j) const { return covariance[i * k + j]; }
   HWY_INLINE V coupling(Index i, Index j) const {
@@ -150,14 +148,13 @@ HWY_INLINE Verdict mean_field(const Lanes& x) {
   for (int sweep = 0; sweep < 1000 && total(unsettled) > 0; ++sweep) {
     V residual = 0;
     for (Index i = 0; i < x.k; ++i) {
-      const V tau = 1 / x.posterior.coupling(i, i);
+      const V tau = 1 / x.coupling(i, i);
       x.cavity_variance[i] = tau;
       x.cavity_mean[i] = x.mean[i] + tau * x.slope(i, x.mean);
-      visit_inline(x.mean_field_sites[i], [&](const auto& site) HWY_ATTR {
-        const Tilt<double> tilt = site.tilt(x.cavity_mean[i], static_cast<V*>(nullptr));
-        residual = max(residual, abs(tilt.mean - x.mean[i]) / (tau * (1 + abs(tilt.score))));
-        x.mean[i] = tilt.mean;
-      });
+      Tilt<double> tilt;
+      tilt_source(x, i, tilt);
+      residual = max(residual, abs(tilt.mean - x.mean[i]) / (tau * (1 + abs(tilt.score))));
+      x.mean[i] = tilt.mean;
     }
     unsettled = select(residual > 0.1 * x.posterior.tolerance, V(1), 0);
   }
@@ -349,11 +346,6 @@ void infer_group(const Posterior& posterior, const Inference<double>& group,
   V* const first = reinterpret_cast<V*>(scratch.reserve_for<double>(packs * lanes<double>));
   V* const scores = first + 2 * k + k * k;
   V* const cavities = scores + group.scores.rows;
-  std::vector<SharedSite> sites;
-  for (Index i = 0; i < k; ++i)
-    visit_inline(posterior.priors[i], [&]<class P>(const P& prior) HWY_ATTR {
-      sites.emplace_back(Site<P, double>(prior, 1 / posterior.coupling(i, i)));
-    });
   const Lanes x{posterior,
                 k,
                 first,
@@ -363,8 +355,7 @@ void infer_group(const Posterior& posterior, const Inference<double>& group,
                 cavities,
                 cavities + k,
                 posterior.mixing.rows > 0 ? cavities + 2 * k : nullptr,
-                cavities + 2 * k + k * k,
-                sites.data()};
+                cavities + 2 * k + k * k};
   for (Index t = 0; t < whole_tiles(group.samples); t += lanes<double>)
     infer_lanes(x, group, t, sums);
 }

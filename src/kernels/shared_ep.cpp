@@ -17,6 +17,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace orthant::kernels::HWY_NAMESPACE {
 
+template <class... Priors>
+std::variant<Site<Priors, double>...> sites_of(const std::variant<Priors...>&);
+using SharedSite = decltype(sites_of(Prior()));
+
 template <class T>
 class SharedEp {
  public:

@@ -101,11 +101,6 @@ struct Ramp {
   }
 };
 
-template <class... Priors>
-std::variant<Site<Priors, double>...> sites_of(const std::variant<Priors...>&);
-/// Any prior, with one cavity variance for all samples.
-using SharedSite = decltype(sites_of(Prior()));
-
 /// std::visit, compiled for this instruction set so that `body` is inlined.
 template <class Body, class... Types>
 HWY_INLINE void visit_inline(const std::variant<Types...>& variant, const Body& body) {

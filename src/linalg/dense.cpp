@@ -22,6 +22,13 @@ __attribute__((weak)) int openblas_get_num_threads();
 namespace orthant::linalg {
 namespace {
 
+/// Returns the earlier number. Setting it at all would wake OpenBLAS's idle threads.
+int set_blas_threads(int threads) {
+  const int earlier = openblas_get_num_threads != nullptr ? openblas_get_num_threads() : threads;
+  if (earlier != threads) openblas_set_num_threads(threads);
+  return earlier;
+}
+
 /// Calls a LAPACK routine twice: to ask for the workspace, and to work.
 template <class Routine>
 void with_workspace(const Matrix& input, const Routine& routine) {
@@ -121,13 +128,8 @@ Matrix random_orthogonal(Index rows, Index columns, parallel::Random& random) {
   return polar_factor(gaussian);
 }
 
-SerialBlas::SerialBlas()
-    : earlier_threads_(openblas_get_num_threads != nullptr ? openblas_get_num_threads() : 1) {
-  if (earlier_threads_ != 1) openblas_set_num_threads(1);
-}
+BlasThreads::BlasThreads(int threads) : earlier_threads_(set_blas_threads(threads)) {}
 
-SerialBlas::~SerialBlas() {
-  if (earlier_threads_ != 1) openblas_set_num_threads(earlier_threads_);
-}
+BlasThreads::~BlasThreads() { set_blas_threads(earlier_threads_); }
 
 }  // namespace orthant::linalg

@@ -51,14 +51,14 @@ Matrix rotation(const Matrix& skew);
 /// Uniformly distributed, with orthonormal rows or columns.
 Matrix random_orthogonal(Index rows, Index columns, parallel::Random& random);
 
-/// Keeps the BLAS to one thread while it lives: ranks and blocks are the parallelism, and a
-/// threaded BLAS would make the bits depend on the number of CPUs.
-class SerialBlas {
+/// Sets the BLAS's threads while it lives. One is usual: ranks and blocks are the parallelism, and
+/// a threaded BLAS would make the bits depend on the number of CPUs.
+class BlasThreads {
  public:
-  SerialBlas();
-  SerialBlas(const SerialBlas&) = delete;
-  SerialBlas& operator=(const SerialBlas&) = delete;
-  ~SerialBlas();
+  explicit BlasThreads(int threads);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
 
  private:
   int earlier_threads_;

@@ -54,6 +54,10 @@ class Trials {
 
     Edges edges(pilot_, rotation_ * space_.white.matrix);
     const bool has_edges = edges.look_non_negative();
+    // Neither edges nor means: further trials could only confirm it.
+    if (wanted_ == Refinement::automatic && k_ >= many_sources && !has_edges &&
+        space_.white.bias.squaredNorm() < 0.01 * static_cast<double>(k_))
+      return {std::nullopt, "the sources are signed"};
     if (has_edges && pilot_.samples.hold_out(edges.outliers) > 0)
       pilot_.moments = pilot_.samples.moments();
     std::optional<Candidate> floored;

@@ -119,7 +119,7 @@ std::optional<Fit> attempt(const samples::Team& team, const samples::Source& sou
 
 Fit fit(const samples::Team& team, const samples::Source& source, const Options& options,
         Checkpointer& checkpointer) {
-  const linalg::SerialBlas serial_blas;
+  const linalg::BlasThreads serial_blas(1);
   check_against_shape(source, options);
   Position& position = checkpointer.position();
   team.comm.broadcast(position.ignores_gap);

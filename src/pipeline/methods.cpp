@@ -8,10 +8,12 @@ namespace orthant {
 namespace pipeline {
 
 // Each is in a file of its own.
+// NOLINTBEGIN(readability-redundant-declaration): only where a folder is one unit.
 std::unique_ptr<Separator> linear_separator(const Frame& frame, const Options& options,
                                             Journal& journal);
 std::unique_ptr<Separator> noisy_separator(const Frame& frame, const Options& options,
                                            Journal& journal);
+// NOLINTEND(readability-redundant-declaration)
 
 const std::vector<MethodEntry>& methods() {
   using enum Optimizer;

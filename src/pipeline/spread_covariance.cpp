@@ -10,6 +10,8 @@ linalg::Eigensystem solve_block_cyclic(const samples::Team& team, const samples:
                                        const kernels::Scaling& scaling, const samples::Store& cache,
                                        const whiten::Coordinates& coordinates, Index count) {
   const auto timing = team.comm.spend(parallel::Activity::passes);
+  // ScaLAPACK's bits depend on the team anyway.
+  const linalg::BlasThreads blas(team.threads);
   const Index d = source.channels();
   const samples::Share& share = source.share();
   const std::vector<Index> blocks = team.comm.all_gather(share.blocks());

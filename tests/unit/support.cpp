@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   int status = 0;
   {
-    const linalg::SerialBlas serial_blas;
+    const linalg::BlasThreads serial_blas(1);
     const parallel::Communicator everyone(MPI_COMM_WORLD);
     const parallel::Communicator self(MPI_COMM_SELF);
     test::world_communicator = &everyone;
