@@ -24,6 +24,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
   $<$<BOOL:${ORTHANT_WERROR}>:-Werror>)
 # g++ raises these two falsely inside Eigen.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-use-after-free>")
+# `omp simd` is only a wish.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 # Only the kernels gain from -O3, and they ask for it.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 

@@ -78,6 +78,7 @@ class Case:
     store: Callable[[Array], str] | None = None
     # In place of the fit, which then runs untimed.
     command: str = ""
+    launcher: str = ""
 
 
 def noisy(
@@ -101,7 +102,13 @@ def cases() -> Iterator[Case]:
         yield Case(f"paper's {optimizer}", f"--optimizer {optimizer} --max-iterations 200")
     for channels, samples in [(400, 500_000), (3000, 50_000)]:
         yield Case(f"d={channels}", channels=channels, samples=samples, recipe="--noise 0.02")
-    yield Case("scalapack", "--eigensolver scalapack", channels=1500, samples=50_000)
+    yield Case(
+        "scalapack",
+        "--eigensolver scalapack",
+        channels=1500,
+        samples=50_000,
+        launcher="mpirun -n 2",
+    )
 
     for k in (3, 13, 50):
         yield noisy(f"k={k}", "", k=k)
@@ -165,7 +172,7 @@ def measure(case: Case, samples: int, seed: int, with_peer: bool) -> tuple[float
     if case.store:
         with h5py.File(data) as file:
             data = case.store(file["x"][()])
-    fit = f"{PROGRAM} fit {data} -k {case.k} {case.options} --force -o"
+    fit = f"{case.launcher} {PROGRAM} fit {data} -k {case.k} {case.options} --force -o"
     if case.command:
         seconds(*fit.split(), "result.h5")
     own = seconds(*(case.command.format(samples=samples) or f"{fit} out.h5").split(), repeats=2)

@@ -13,7 +13,7 @@
 namespace orthant::pipeline {
 namespace {
 
-constexpr Index most_sources = 4096;
+constexpr Index source_limit = 4096;
 constexpr Index most_restarts = 10'000;
 
 template <class Number>
@@ -107,8 +107,8 @@ void check_options(const Options& options) {
     throw InputError("-k: give either a count, or a share of the variance between 0 and 1");
   if (options.standardize && options.photon_weights)
     throw InputError("--standardize and --photon-weights both scale the channels; choose one");
-  if (options.most_sources.value_or(options.sources.value_or(1)) > most_sources)
-    throw InputError(fmt::format("-k: at most {} sources are supported", most_sources));
+  if (options.most_sources.value_or(options.sources.value_or(1)) > source_limit)
+    throw InputError(fmt::format("-k: at most {} sources are supported", source_limit));
   require_sound("--init", options.initial_mixing);
   require_sound("--truth", options.true_mixing);
   require_sound("--fixed-columns", options.fixed_columns);
