@@ -42,7 +42,7 @@ std::map<std::string, std::string> options_of(const FitJob& job) {
                                    (*table)->rows}));
   std::vector<std::string> ranges;
   for (const auto& [low, high] : job.input.channels)
-    ranges.push_back(fmt::format("{}-{}", low, high));
+    ranges.push_back(fmt::format("{}-{}", low, high == io::open_end ? "" : std::to_string(high)));
   if (!ranges.empty()) settings["--channels"] = fmt::format("{}", fmt::join(ranges, ","));
   if (!job.input.masks.empty()) settings["--mask"] = "given";
   if (!job.input.fit_masks.empty()) settings["--fit-mask"] = "given";

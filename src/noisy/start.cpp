@@ -47,6 +47,9 @@ Noise guess_noise(const Observations& observations, NoiseModel model, Index k) {
     const double share = std::max(1 - static_cast<double>(k) / static_cast<double>(d), 0.3);
     variances = share * precision.diagonal().cwiseInverse();
   }
+  // Covariances over pairs of present values disagree by more than faint noise, and can seem to
+  // show none. From too little noise the search does not recover, and from too much it does.
+  if (observations.has_gaps()) variances = variances.cwiseMax(0.01 * covariance.diagonal().mean());
   return {model, variances.asDiagonal(), floor};
 }
 

@@ -99,7 +99,11 @@ class Job:
         return self.run("fit", *self.options, *self.resources(), *extra, **how)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ORTHANT_COMBINATIONS", "24"))))
+# The last three have gaps and faint noise, a hard start for the noisy method.
+SEEDS = sorted({*range(int(os.environ.get("ORTHANT_COMBINATIONS", "24"))), 132, 146, 156})
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_combination(seed):
     job = Job(np.random.default_rng(seed))
     job.fit()
