@@ -71,6 +71,13 @@ def ranks_of(launcher, count):
     return []
 
 
+def is_running(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
+
+
 def is_writing_output():
     return any(path.stat().st_size > 0 for path in Path().glob("orthant-*.partial"))
 
@@ -103,6 +110,11 @@ def interrupt(arguments, way, ranks, seconds, rng):
             pass  # it has just finished
         try:
             return launcher.wait(timeout=60)
+        except subprocess.TimeoutExpired:
+            # After a rank is killed, Open MPI 4's mpirun can deadlock in PMIx_server_finalize.
+            if not way.startswith("kill") or not pids or any(map(is_running, pids)):
+                raise
+            return None
         finally:
             launcher.kill()
 
