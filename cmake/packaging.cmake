@@ -1,19 +1,22 @@
 include(CMakePackageConfigHelpers)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/orthant)
-install(TARGETS orthant_program)
-install(TARGETS orthant EXPORT orthant-targets)
-install(DIRECTORY include/orthant TYPE INCLUDE)
+install(TARGETS orthant orthant_headers EXPORT orthant-targets)
+install(DIRECTORY include/orthant ${PROJECT_BINARY_DIR}/include/orthant TYPE INCLUDE)
 install(EXPORT orthant-targets NAMESPACE orthant:: DESTINATION ${config_dir})
 write_basic_package_version_file(orthant-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/orthant-config.cmake ${PROJECT_BINARY_DIR}/orthant-config-version.cmake
+configure_file(cmake/orthant-config.cmake.in orthant-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/orthant-config.cmake ${PROJECT_BINARY_DIR}/orthant-config-version.cmake
   DESTINATION ${config_dir})
 install(FILES README.md CHANGELOG.md CITATION.cff LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY jobs TYPE DOC USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN *.sbatch)
-install(FILES ${PROJECT_BINARY_DIR}/orthant.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${PROJECT_BINARY_DIR}/orthant.bash RENAME orthant
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+if(TARGET orthant_program)
+  install(TARGETS orthant_program)
+  install(FILES ${PROJECT_BINARY_DIR}/orthant.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/orthant.bash RENAME orthant
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Orthant developers")

@@ -7,7 +7,7 @@ build=${ORTHANT_BUILD_DIR:-$root/build}
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
   libeigen3-dev libopenblas-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libscalapack-openmpi-dev libsndfile1-dev libtiff-dev libpng-dev libssl-dev)
+  libscalapack-openmpi-dev libsndfile1-dev libtiff-dev libpng-dev libcereal-dev)
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then

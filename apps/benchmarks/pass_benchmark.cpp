@@ -14,7 +14,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/transfer.hpp"
 #include "linalg/dense.hpp"
-#include "noisy/e_step.hpp"
+#include "methods/noisy/e_step.hpp"
 #include "samples/averages.hpp"
 #include "samples/pass.hpp"
 
@@ -23,7 +23,7 @@ namespace {
 
 /// Lowers `best` to the time that the slowest rank takes for `body`.
 template <class Body>
-void keep_best(const parallel::Communicator& comm, double& best, const Body& body) {
+void keep_best(const parallel::Ranks& comm, double& best, const Body& body) {
   MPI_Barrier(comm.native());
   const auto start = std::chrono::steady_clock::now();
   body();
@@ -33,12 +33,11 @@ void keep_best(const parallel::Communicator& comm, double& best, const Body& bod
 }
 
 /// Mixtures of Laplace sources, with noise of unit variance.
-samples::Store make_store(const parallel::Communicator& comm, const Matrix& mixing,
-                          Index values_in_all) {
+samples::Store make_store(const parallel::Ranks& comm, const Matrix& mixing, Index values_in_all) {
   const Index k = mixing.rows();
   const auto share = samples::Share::even(values_in_all / k, k, comm.rank(), comm.size());
   samples::Store store(share, k, Precision::float32);
-  parallel::Random random(0, parallel::Random::Purpose::sources);
+  Random random(0, Random::Purpose::sources);
   std::vector<float> values;
   for (Index t = 0; t < share.block_samples; ++t) {
     Vector sources(k);
@@ -60,20 +59,20 @@ void read_all(const samples::Store& store) {
 }
 
 /// Seconds per sample, with a three-part mixture as the prior.
-double e_step_seconds(const parallel::Communicator& comm, const Matrix& mixing) {
+double e_step_seconds(const parallel::Ranks& comm, const Matrix& mixing) {
   const Index k = mixing.rows();
   const samples::Store store = make_store(comm, mixing, Index{1} << 22);
   const std::vector priors(k, noisy::parse_prior("mixture:0.3/0/0.15:0.55/0/0.9:0.15/0/3"));
   const kernels::PosteriorSums request{
       noisy::make_posterior(mixing, priors, {EStep::shared_ep, Vector::Constant(k, 1.2)},
-                            samples::linear_map(Matrix::Identity(k, k)))};
+                            linear_map(Matrix::Identity(k, k)))};
   double best = 1e9;
   for (int turn = 0; turn < 5; ++turn)
     keep_best(comm, best, [&] { samples::sum_store({comm, 1}, store, request); });
   return best / static_cast<double>(store.share().total_samples);
 }
 
-void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
+void run(const parallel::Ranks& comm, const std::vector<Index>& sizes) {
   const linalg::BlasThreads serial_blas(1);
   constexpr Index n = 1536;
   const Eigen::MatrixXf a = Eigen::MatrixXf::Constant(n, n, 0.37F);
@@ -83,13 +82,13 @@ void run(const parallel::Communicator& comm, const std::vector<Index>& sizes) {
         "{} ranks, {}\n   k  ns/sample  GFLOP/s    sgemm  read GB/s  of limit  E-step ns  passes\n",
         comm.size(), kernels::instruction_set());
   for (const Index k : sizes) {
-    parallel::Random random(0, parallel::Random::Purpose::start);
+    Random random(0, Random::Purpose::start);
     const Matrix left = linalg::random_orthogonal(k, k, random);
     const Matrix mixing = left * Vector::LinSpaced(k, 1.6, 4.8).asDiagonal() *
                           linalg::random_orthogonal(k, k, random);
     const double e_step = e_step_seconds(comm, mixing);
     const samples::Store store = make_store(comm, mixing, Index{1} << 27);  // far beyond any cache
-    const kernels::NegativeSums request{samples::affine_map(left, Vector::Ones(k))};
+    const kernels::NegativeSums request{AffineMap{left, Vector::Ones(k)}};
     double multiplying = 1e9;
     double reading = 1e9;
     double pass = 1e9;
@@ -120,7 +119,7 @@ int main(int argc, char** argv) try {
   for (int i = 1; i < argc; ++i) sizes.push_back(std::stol(argv[i]));
   if (sizes.empty())
     sizes = {2, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 23, 32, 33, 50, 64, 128, 201, 256};
-  orthant::run(orthant::parallel::Communicator(MPI_COMM_WORLD), sizes);
+  orthant::run(orthant::parallel::Ranks(MPI_COMM_WORLD), sizes);
   return MPI_Finalize();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

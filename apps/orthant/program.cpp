@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <orthant/error.hpp>
+#include <orthant/config.hpp>
 
+#include "printing.hpp"
 #include "signals.hpp"
 
 namespace orthant::app {
@@ -57,27 +58,67 @@ Program::Program()
       "Example:\n  mpirun -n 2 orthant fit scan.h5 -k 9 -o result.h5\n\n"
       "Exit status: 0 done; 1 failure; 2 bad options or input; 3 not converged, but written;\n75 "
       "stopped: run it again.");
-  const auto add = [&](const char* name, Action (*declare)(CLI::App&), const char* help) {
-    CLI::App* command = app_.add_subcommand(name, help);
-    actions_[command] = declare(*command);
-  };
-  add("fit", declare_fit, "Find the sources and the mixing in a data set");
-  add("apply", declare_apply, "Compute the sources of other data with a fitted model");
-  add("rebuild", declare_rebuild, "Write the data again from chosen sources");
-  add("report", declare_report, "Write one HTML page that shows and judges a result");
-  add("simulate", declare_simulate, "Write a synthetic mixture with its truth");
-  add("score", declare_score, "Compare a result with the truth");
-  add("info", declare_info, "Show what is in an input, a result or a checkpoint");
+  for (const Command& own : commands()) {
+    CLI::App& command = *app_.add_subcommand(own.name, own.help);
+    command.footer(fmt::format("Example:\n  orthant {} {}", own.name, own.example));
+    for (const Option& option : option_table())
+      if (!option.flags.empty() && std::ranges::count(option.commands, own.name) > 0)
+        add_from_table(command, option);
+    for (const std::string& name : own.own) add_own(command, name);
+  }
 }
 
-Action Program::parse(int argc, char** argv) {
+void Program::add_from_table(CLI::App& command, const Option& option) {
+  const std::string help = respell(option.help);
+  const auto set = [this, &option](const std::string& text) { option.parse(arguments_.job, text); };
+  const auto set_each = [set](const std::vector<std::string>& texts) {
+    std::ranges::for_each(texts, set);
+  };
+  CLI::Option* added = nullptr;
+  if (option.form == Option::Form::flag) {
+    added = command.add_flag_function(
+        option.flags, [set](std::int64_t count) { set(count > 0 ? "true" : "false"); }, help);
+  } else if (option.form == Option::Form::value) {
+    added = command.add_option_function<std::string>(option.flags, set, help);
+  } else {
+    added = command.add_option_function<std::vector<std::string>>(option.flags, set_each, help)
+                ->allow_extra_args(false);
+  }
+  if (option.form == Option::Form::comma_list) added->delimiter(',');
+  added->group(option.group)
+      ->type_name(option.choices.empty() ? option.value_name
+                                         : fmt::format("{{{}}}", fmt::join(option.choices, ",")));
+}
+
+void Program::add_own(CLI::App& command, const std::string& name) {
+  const auto positional = [&](auto& target, const std::string& help) {
+    command.add_option(name, target, help)->required()->type_name("");
+  };
+  const auto flag = [&](bool& target, const char* help) {
+    command.add_flag(name, target, help)->group("Output");
+  };
+  if (name == "input") positional(inputs_, "FILE or FILE:/dataset: " + format_names());
+  if (name == "result")
+    positional(arguments_.result_file,
+               "A file that `orthant fit` wrote; for score, also one of `apply`");
+  if (name == "truth")
+    positional(arguments_.truth_file, "A file with /truth/mixing or /truth/sources");
+  if (name == "--dry-run")
+    flag(arguments_.dry_run, "Print the memory and the layout that the fit needs, and stop");
+  if (name == "--json") flag(arguments_.json, "Print the figures as JSON, on standard output");
+  if (name == "--quiet") flag(arguments_.quiet, "No progress and no notes");
+  if (name == "--sums")
+    flag(arguments_.sums, "Read the first input through, and print its checksums");
+}
+
+std::function<ExitStatus(const Communicator&)> Program::parse(int argc, char** argv) {
   try {
     app_.parse(argc, argv);
   } catch (const CLI::Success& request) {
     std::ostringstream answer;
     app_.exit(request, answer);
-    return [text = answer.str()](const parallel::Communicator& comm) {
-      if (comm.is_root()) fmt::print("{}", text);
+    return [text = answer.str()](const Communicator& comm) {
+      if (comm.rank() == 0) print_out(text);
       return success;
     };
   } catch (const CLI::ParseError& error) {
@@ -85,12 +126,17 @@ Action Program::parse(int argc, char** argv) {
     throw InputError(fmt::format("{}; see `orthant {}--help`", error.what(),
                                  given.empty() ? "" : given.front()->get_name() + " "));
   }
-  const CLI::App* command = app_.get_subcommands().front();
-  // The others are short, and never look at the flag.
-  if (const std::string& name = command->get_name();
-      name != "fit" && name != "apply" && name != "rebuild")
-    release_signals();
-  return actions_.at(command);
+  const CLI::App& given = *app_.get_subcommands().front();
+  const Command& command = *std::ranges::find(commands(), given.get_name(), &Command::name);
+  Job& job = arguments_.job;
+  if (given.get_option_no_throw("--output") != nullptr && job.output.path.empty() &&
+      !arguments_.dry_run)
+    throw InputError(fmt::format("--output is required; see `orthant {} --help`", command.name));
+  job.input.arrays.assign(inputs_.begin(), inputs_.end());
+  job.output.protected_files = app_.get_config_ptr()->results();
+  job.options.should_stop = is_signalled;
+  if (!command.heeds_signals) release_signals();
+  return [this, &command](const Communicator& comm) { return command.run(comm, arguments_); };
 }
 
 }  // namespace orthant::app

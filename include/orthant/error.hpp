@@ -8,6 +8,9 @@
 namespace orthant {
 
 /// A failure that every rank of the communicator throws, with the same message.
+///
+/// Messages and notes name an option by its field, between backquotes, as in "give `sources` 3 or
+/// less". A front end turns that into its own spelling with `respell`, from option_table.hpp.
 class ORTHANT_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -19,7 +22,7 @@ class ORTHANT_API InputError : public Error {
   using Error::Error;
 };
 
-/// `Options::should_stop` ended the work.
+/// `Options::should_stop` or the time limit ended the work.
 class ORTHANT_API Stopped : public Error {
  public:
   using Error::Error;

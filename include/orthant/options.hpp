@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <orthant/table.hpp>
 #include <string>
@@ -9,14 +10,24 @@
 
 namespace orthant {
 
-enum class Method { nonneg, noisy, ica };
+/// The list of methods, with the default first. Each has a folder of its name in src/methods.
+#define ORTHANT_METHODS(EACH) EACH(nonneg) EACH(noisy) EACH(ica)
+
+#define ORTHANT_ENUMERATOR(name) name,
+enum class Method { ORTHANT_METHODS(ORTHANT_ENUMERATOR) };
+#undef ORTHANT_ENUMERATOR
+
 enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em, fastica };
 enum class Refinement { automatic, shape, floor, cone, none };
 enum class Eigensolver { automatic, root, scalapack, subspace };
 enum class Init { automatic, identity, random };
 enum class Precision { float32, float64 };
+enum class Device { cpu, cuda };
 enum class NoiseModel { isotropic, diagonal, full };
 enum class EStep { shared_ep, per_sample_ep, mean_field, linear_response, exact };
+
+/// Per rank.
+inline constexpr int most_threads = 1024;
 
 /// One step of a search.
 struct Iteration {
@@ -79,13 +90,26 @@ struct Options {
   std::optional<int> threads;
   /// Per rank; samples beyond it go to `scratch`. By default its share of what the job may use.
   std::optional<Index> memory_bytes;
-  /// By default TMPDIR, or else /var/tmp.
+  /// By default TMPDIR, if that is on a disk, or else /var/tmp.
   std::optional<std::string> scratch;
   /// By default chosen by the number of channels and sources.
   Eigensolver eigensolver = Eigensolver::automatic;
+  /// Only `cpu` is available.
+  Device device = Device::cpu;
+
+  /// The file that a stopped fit leaves, and resumes from. By default the output's name and
+  /// ".ckpt", or none if there is no output file.
+  std::optional<std::string> checkpoint;
+  /// Seconds between checkpoints; by default from 1, growing to 60.
+  std::optional<double> checkpoint_interval;
+  /// Stop, and save, before this many seconds have passed.
+  std::optional<double> time_limit;
 
   /// The true channels x sources mixing of unit-variance sources: adds the errors to the history.
   std::optional<Table> true_mixing;
+  /// Matrices to read from FILE or FILE:/dataset, by the name of their field here.
+  std::map<std::string, std::string> matrix_files;
+
   /// Called on rank 0 only. The library itself prints nothing.
   std::function<void(const Iteration&)> on_iteration;
   std::function<void(const std::string&)> on_note;

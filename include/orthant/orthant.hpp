@@ -1,29 +1,12 @@
 #pragma once
 
-#include <mpi.h>
+// All of the library. Only mpi.hpp needs MPI's header.
 
-#include <orthant/error.hpp>
-#include <orthant/options.hpp>
-#include <orthant/result.hpp>
-#include <span>
-#include <vector>
+#include <orthant/config.hpp>
+#include <orthant/option_table.hpp>
+#include <orthant/separation.hpp>
+#include <orthant/tools.hpp>
 
-namespace orthant {
-
-/// Fits a model to samples that are spread over the ranks of `comm`, in rank order.
-/// Collective. Every rank gets the same result, whose bits do not depend on how the samples
-/// are spread, or throws the same `Error`.
-/// @param samples This rank's samples x channels values, sample by sample; may be empty.
-ORTHANT_API Result fit(MPI_Comm comm, std::span<const float> samples, Index channels,
-                       const Options& options = {});
-ORTHANT_API Result fit(MPI_Comm comm, std::span<const double> samples, Index channels,
-                       const Options& options = {});
-
-/// The samples x sources values of some samples; NaN where a sample is not finite.
-/// Local: it makes no MPI call.
-ORTHANT_API std::vector<float> separate(const Model& model, std::span<const float> samples,
-                                        int threads = 1);
-ORTHANT_API std::vector<double> separate(const Model& model, std::span<const double> samples,
-                                         int threads = 1);
-
-}  // namespace orthant
+#if ORTHANT_WITH_MPI
+#include <orthant/mpi.hpp>
+#endif

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <orthant/input.hpp>
 #include <orthant/options.hpp>
 #include <orthant/table.hpp>
 #include <string>
@@ -27,6 +28,16 @@ struct NoisyModel {
   EStep e_step = EStep::shared_ep;
 };
 
+/// How the data was read. `apply` and `rebuild` repeat it, but for the masks.
+struct Reading {
+  std::vector<std::string> inputs, masks, fit_masks;
+  Join join = Join::samples;
+  std::optional<std::vector<Index>> channel_axes;
+  std::optional<double> fill_value;
+  /// Empty if the input names none.
+  std::vector<std::string> channel_names;
+};
+
 /// x = mixing s + offset and s = unmixing (x - offset), in the data's units.
 /// Sources have unit variance, and are ordered by the variance that they explain.
 struct Model {
@@ -39,6 +50,10 @@ struct Model {
   std::vector<std::uint8_t> channels_used;  ///< 0 for a constant, repeated or dead channel.
   /// With it, sources are posterior means, and `unmixing` is only the best linear estimate.
   std::optional<NoisyModel> noisy;
+  Method method{};
+  Reading reading;
+  /// Where it was loaded from, if anywhere. No output replaces that file.
+  std::string file;
 };
 
 enum class Termination {
@@ -60,6 +75,21 @@ struct Restart {
 
 /// A source whose stability is below this counts as unstable.
 inline constexpr double least_stability = 0.8;
+
+/// Where the time of one call went. It is not saved.
+struct Timing {
+  struct Part {
+    std::string activity;
+    double seconds = 0;  ///< Of rank 0.
+    /// By what share the slowest rank exceeds the mean; none for work that is uneven by nature.
+    std::optional<double> imbalance;
+  };
+  std::vector<Part> parts;
+  double seconds = 0;
+  Index collectives = 0;
+  int ranks = 1;
+  int threads = 1;
+};
 
 struct Summary {
   Termination termination = Termination::converged;
@@ -86,6 +116,9 @@ struct Summary {
   std::vector<Restart> restarts;
   /// Per source, 1 - (its mean angle over the restarts) / 45 degrees, and at least 0.
   std::vector<double> stability;
+  /// Those that the result depends on, as JSON, under their command-line names.
+  std::string options;
+  Timing timing;
 };
 
 /// Running out of iterations is not an error: read `summary.termination`.

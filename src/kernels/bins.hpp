@@ -14,6 +14,7 @@ struct Bins {
   int bits = 0;  ///< log2 of the bins per octave
   int octaves = 0;
 
+  friend void serialize(auto& archive, Bins& bins) { archive(bins.core, bins.bits, bins.octaves); }
   Index count() const { return Index{octaves} << bits; }
   std::uint32_t index(float magnitude) const {
     const auto pattern = std::bit_cast<std::uint32_t>(magnitude * (1 / core) + 1);

@@ -8,13 +8,15 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/shape.hpp"
+#include "base/statistics.hpp"
+
 namespace orthant::kernels {
 
 /// Samples are stored in tiles: 64 values of row 0, 64 of row 1, and so on. Vector lanes then run
 /// along samples, so every number of rows fills them.
 constexpr Index tile_samples = 64;
 
-constexpr Index ceil_div(Index n, Index unit) { return (n + unit - 1) / unit; }
 constexpr Index whole_tiles(Index samples) {
   return ceil_div(samples, tile_samples) * tile_samples;
 }
@@ -95,6 +97,13 @@ void copy_rows(const Rows& rows, T* to, Index stride) {
     const auto* from = static_cast<const From*>(rows.data);
     for (Index t = 0; t < rows.samples; ++t)
       std::copy_n(from + t * rows.channels, rows.channels, to + t * stride);
+  });
+}
+
+/// @param first The place of the rows' first value in the whole sequence.
+inline Checksum checksum_of(const Rows& rows, Index first = 0) {
+  return with_type(rows.precision, [&]<class T>(T) {
+    return Checksum(static_cast<const T*>(rows.data), rows.samples * rows.channels, first);
   });
 }
 

@@ -15,9 +15,6 @@ using Kernel = std::function<void(const Block& block, std::span<double> sums)>;
 /// Vectorised for the CPU at hand, and working in the blocks' precision.
 Kernel tuned_kernel(const Request& request, Precision precision);
 
-/// One sample at a time in float64: the oracle for the others. That of the E-steps is `exact`.
-Kernel reference_kernel(const Request& request);
-
 /// The instruction set that the tuned kernels use here, such as "AVX2".
 std::string instruction_set();
 

@@ -17,7 +17,7 @@ struct Rule {
   /// If given, `any_negative` also picks outputs above these.
   std::vector<double> ceilings;
 
-  friend void fields(auto& archive, Rule& rule) { archive(rule.map, rule.test, rule.ceilings); }
+  friend void serialize(auto& archive, Rule& rule) { archive(rule.map, rule.test, rule.ceilings); }
 };
 
 /// The slots of a block's samples that a rule picks, in order.

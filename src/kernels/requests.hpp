@@ -5,19 +5,11 @@
 #include <variant>
 #include <vector>
 
+#include "base/affine_map.hpp"
 #include "kernels/bins.hpp"
 #include "kernels/priors.hpp"
 
 namespace orthant::kernels {
-
-/// y = matrix z + bias, for a stored sample z.
-struct AffineMap {
-  Table matrix;
-  std::vector<double> bias;
-
-  Index outputs() const { return matrix.rows; }
-  friend void fields(auto& archive, AffineMap& map) { archive(map.matrix, map.bias); }
-};
 
 // A request says which sums a pass takes over the samples. Each lists them in order, for k
 // outputs; matrices are row by row.
@@ -27,7 +19,7 @@ struct MomentSums {
   AffineMap map;
 
   Index size() const { return map.outputs() * (map.outputs() + 1); }
-  friend void fields(auto& archive, MomentSums& sums) { archive(sums.map); }
+  friend void serialize(auto& archive, MomentSums& sums) { archive(sums.map); }
 };
 
 /// With f = min(0, y): f y' (k x k), [y < 0] (k), f (k); a histogram of -f > 0 (k x bins, of which
@@ -42,7 +34,7 @@ struct NegativeSums {
   Index size() const {
     return map.outputs() * (map.outputs() * (with_outer_product ? 2 : 1) + 2 + bins.count());
   }
-  friend void fields(auto& archive, NegativeSums& sums) {
+  friend void serialize(auto& archive, NegativeSums& sums) {
     archive(sums.map, sums.with_outer_product, sums.bins, sums.is_sparse);
   }
 };
@@ -52,7 +44,7 @@ struct TanhSums {
   AffineMap map;
 
   Index size() const { return map.outputs() * (map.outputs() + 2); }
-  friend void fields(auto& archive, TanhSums& sums) { archive(sums.map); }
+  friend void serialize(auto& archive, TanhSums& sums) { archive(sums.map); }
 };
 
 /// With g_i the sum over m of slopes(i, m) max(0, y_i - knots(i, m)): g y' (k x k).
@@ -62,15 +54,17 @@ struct HingeSums {
   Table slopes;
 
   Index size() const { return map.outputs() * map.outputs(); }
-  friend void fields(auto& archive, HingeSums& sums) { archive(sums.map, sums.knots, sums.slopes); }
+  friend void serialize(auto& archive, HingeSums& sums) {
+    archive(sums.map, sums.knots, sums.slopes);
+  }
 };
 
 /// y z' (k x rows).
 struct CrossSums {
   AffineMap map;
 
-  Index size() const { return std::ssize(map.matrix.values); }
-  friend void fields(auto& archive, CrossSums& sums) { archive(sums.map); }
+  Index size() const { return map.matrix.size(); }
+  friend void serialize(auto& archive, CrossSums& sums) { archive(sums.map); }
 };
 
 /// Per output, counts of the negative values by magnitude, then of the others (k x 2 bins).
@@ -79,7 +73,7 @@ struct HistogramSums {
   Bins bins;
 
   Index size() const { return map.outputs() * 2 * bins.count(); }
-  friend void fields(auto& archive, HistogramSums& sums) { archive(sums.map, sums.bins); }
+  friend void serialize(auto& archive, HistogramSums& sums) { archive(sums.map, sums.bins); }
 };
 
 /// For exact enumeration: given one component per source, the posterior is
@@ -91,7 +85,7 @@ struct Combination {
   std::vector<double> curvatures;  ///< The diagonal of J - J covariance J.
   double log_weight = 0;
 
-  friend void fields(auto& archive, Combination& c) {
+  friend void serialize(auto& archive, Combination& c) {
     archive(c.components, c.covariance, c.mean, c.curvatures, c.log_weight);
   }
 };
@@ -126,7 +120,7 @@ struct Posterior {
     for (const Prior& prior : priors) count += parameter_count(prior);
     return count;
   }
-  friend void fields(auto& archive, Posterior& p) {
+  friend void serialize(auto& archive, Posterior& p) {
     archive(p.e_step, p.start, p.coupling, p.precisions, p.covariance, p.log_determinant, p.priors,
             p.combinations, p.tolerance, p.mixing, p.gains, p.offsets);
   }
@@ -138,20 +132,26 @@ struct Posterior {
 /// Gaussian part (1); unconverged samples (1); and for each learned prior its scores' outer product
 /// (lower triangle) and its scores.
 ///
-/// With gaps, the Gaussian part is included, and with r = w (u - A m) there follow: the moments of
-/// (r, m, w) (lower triangle, then sums), and w_j times row j of A times the covariance (d x k).
+/// With gaps, the Gaussian part is included, and for a gradient there follow, with r = w (u - A m):
+/// the moments of (r, m, w) (lower triangle, then sums), and w_j times row j of A times the
+/// covariance (d x k).
 struct PosteriorSums {
   Posterior posterior;
+  /// Without it, nothing grows as the square of the channels.
+  bool is_for_gradient = true;
 
+  bool has_gap_moments() const { return is_for_gradient && posterior.mixing.rows > 0; }
   Index size() const {
     const Index k = posterior.start.outputs();
-    Index count = k * (posterior.start.matrix.columns + 2 * k + 3) + 2;
+    Index count = k * (posterior.start.matrix.cols() + 2 * k + 3) + 2;
     for (const Prior& prior : posterior.priors)
       count += parameter_count(prior) * (parameter_count(prior) + 1);
     const Index d = posterior.mixing.rows;
-    return d == 0 ? count : count + (2 * d + k) * (2 * d + k + 1) + d * k;
+    return has_gap_moments() ? count + (2 * d + k) * (2 * d + k + 1) + d * k : count;
   }
-  friend void fields(auto& archive, PosteriorSums& sums) { archive(sums.posterior); }
+  friend void serialize(auto& archive, PosteriorSums& sums) {
+    archive(sums.posterior, sums.is_for_gradient);
+  }
 };
 
 using Request = std::variant<MomentSums, NegativeSums, TanhSums, HingeSums, HistogramSums,
@@ -164,7 +164,7 @@ struct PosteriorMoments {
   bool with_variances = false;
 
   Index outputs() const { return std::ssize(scales) * (with_variances ? 2 : 1); }
-  friend void fields(auto& archive, PosteriorMoments& moments) {
+  friend void serialize(auto& archive, PosteriorMoments& moments) {
     archive(moments.posterior, moments.scales, moments.with_variances);
   }
 };

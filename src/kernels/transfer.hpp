@@ -17,7 +17,7 @@ struct Scaling {
   std::vector<double> shift;
   std::vector<double> scale;
 
-  friend void fields(auto& archive, Scaling& scaling) { archive(scaling.shift, scaling.scale); }
+  friend void serialize(auto& archive, Scaling& scaling) { archive(scaling.shift, scaling.scale); }
 };
 
 bool all_finite(const Rows& rows);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <orthant/error.hpp>
+#include <orthant/mpi.hpp>
 
 // ScaLAPACK has no header. Each character argument adds a trailing length.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -32,6 +32,10 @@ namespace {
 constexpr int grid_block = 64;
 constexpr int one = 1;
 
+MPI_Comm native_of(const parallel::Ranks& comm) {
+  return dynamic_cast<const MpiCommunicator&>(comm.communicator()).native();
+}
+
 int make_grid(int system, int rows, int columns) {
   Cblacs_gridinit(&system, "R", rows, columns);
   return system;
@@ -45,11 +49,11 @@ int squarest_rows(int ranks) {
 
 }  // namespace
 
-BlockCyclicMatrix::BlockCyclicMatrix(const parallel::Communicator& comm, Index size, Index width)
+BlockCyclicMatrix::BlockCyclicMatrix(const parallel::Ranks& comm, Index size, Index width)
     : comm_(comm),
       size_(static_cast<int>(size)),
       width_(static_cast<int>(width)),
-      system_(Csys2blacs_handle(comm.native())),
+      system_(Csys2blacs_handle(native_of(comm))),
       grid_(
           make_grid(system_, squarest_rows(comm.size()), comm.size() / squarest_rows(comm.size()))),
       line_(make_grid(system_, 1, comm.size())),
@@ -79,7 +83,7 @@ BlockCyclicMatrix::Array BlockCyclicMatrix::allocate(int context, int rows, int 
     if (local_rows * local_columns > std::numeric_limits<int>::max() / 3)
       throw InputError(
           "the covariance is too large for ScaLAPACK on so few ranks; use more ranks, or "
-          "--eigensolver subspace");
+          "`eigensolver` subspace");
     return Array{{1, context, rows, columns, row_block, column_block, first, first, local_rows},
                  std::vector<double>(local_rows * local_columns)};
   });
@@ -119,17 +123,26 @@ Eigensystem BlockCyclicMatrix::leading(Index count) {
   solve(work.data(), static_cast<int>(work.size()), int_work.data(),
         static_cast<int>(int_work.size()));
   comm_.fail_together([&] {
-    if (info != 0) throw Error("ScaLAPACK's eigensolver failed; try --eigensolver subspace");
+    if (info != 0) throw Error("ScaLAPACK's eigensolver failed; try `eigensolver` subspace");
   });
 
-  const int wanted_columns = static_cast<int>(count);
-  Array gathered = allocate(line_, size_, wanted_columns, size_, wanted_columns);
-  Cpdgemr2d(size_, wanted_columns, vectors.values.data(), 1, size_ - wanted_columns + 1,
-            vectors.descriptor.data(), gathered.values.data(), 1, 1, gathered.descriptor.data(),
-            line_);
+  // The redistribution counts its buffers' bytes in an int, so the vectors travel in panels.
+  constexpr int most_panel_values = 1 << 22;
+  const Index panel = std::max(1, most_panel_values / size_);
+  Matrix largest;
+  comm_.fail_together([&] { largest.resize(comm_.is_root() ? size_ : 0, count); });
+  for (Index done = 0; done < count; done += panel) {
+    const auto width = static_cast<int>(std::min(panel, count - done));
+    Array gathered = allocate(line_, size_, width, size_, width);
+    Cpdgemr2d(size_, width, vectors.values.data(), 1, static_cast<int>(size_ - done - width + 1),
+              vectors.descriptor.data(), gathered.values.data(), 1, 1, gathered.descriptor.data(),
+              line_);
+    if (comm_.is_root())
+      largest.middleCols(done, width) =
+          Eigen::Map<const Matrix>(gathered.values.data(), size_, width).rowwise().reverse();
+  }
   if (!comm_.is_root()) return {};
-  return {values.tail(count).reverse(),
-          Eigen::Map<const Matrix>(gathered.values.data(), size_, count).rowwise().reverse()};
+  return {values.tail(count).reverse(), std::move(largest)};
 }
 
 }  // namespace orthant::linalg

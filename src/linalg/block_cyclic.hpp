@@ -4,15 +4,16 @@
 #include <span>
 
 #include "linalg/dense.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/ranks.hpp"
 
 namespace orthant::linalg {
 
-/// A symmetric matrix that ScaLAPACK spreads over all ranks. Everything is collective.
+/// A symmetric matrix that ScaLAPACK spreads over all ranks of an `MpiCommunicator`.
+/// Everything is collective.
 class BlockCyclicMatrix {
  public:
   /// Starts at zero. Each rank will add `width` columns at a time.
-  BlockCyclicMatrix(const parallel::Communicator& comm, Index size, Index width);
+  BlockCyclicMatrix(const parallel::Ranks& comm, Index size, Index width);
   BlockCyclicMatrix(const BlockCyclicMatrix&) = delete;
   BlockCyclicMatrix& operator=(const BlockCyclicMatrix&) = delete;
   ~BlockCyclicMatrix();
@@ -31,7 +32,7 @@ class BlockCyclicMatrix {
   };
   Array allocate(int context, int rows, int columns, int row_block, int column_block) const;
 
-  const parallel::Communicator& comm_;
+  const parallel::Ranks& comm_;
   int size_;
   int width_;
   int system_;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <orthant/error.hpp>
 
-// NOLINTBEGIN(readability-identifier-naming): LAPACK's and OpenBLAS's names.
+// NOLINTBEGIN(readability-identifier-naming): LAPACK's names.
 extern "C" {
 void dsyevd_(const char* job, const char* triangle, const int* n, double* a, const int* lda,
              double* values, double* work, const int* work_size, int* int_work,
@@ -13,21 +13,11 @@ void dsyevd_(const char* job, const char* triangle, const int* n, double* a, con
 void dgesdd_(const char* job, const int* m, const int* n, double* a, const int* lda, double* values,
              double* u, const int* ldu, double* vt, const int* ldvt, double* work,
              const int* work_size, int* int_work, int* info, std::size_t);
-// Weak, so that any other BLAS links too.
-__attribute__((weak)) void openblas_set_num_threads(int threads);
-__attribute__((weak)) int openblas_get_num_threads();
 }
 // NOLINTEND(readability-identifier-naming)
 
 namespace orthant::linalg {
 namespace {
-
-/// Returns the earlier number. Setting it at all would wake OpenBLAS's idle threads.
-int set_blas_threads(int threads) {
-  const int earlier = openblas_get_num_threads != nullptr ? openblas_get_num_threads() : threads;
-  if (earlier != threads) openblas_set_num_threads(threads);
-  return earlier;
-}
 
 /// Calls a LAPACK routine twice: to ask for the workspace, and to work.
 template <class Routine>
@@ -122,14 +112,10 @@ Matrix rotation(const Matrix& skew) {
   return solve(even - skew / 2, even + skew / 2);
 }
 
-Matrix random_orthogonal(Index rows, Index columns, parallel::Random& random) {
+Matrix random_orthogonal(Index rows, Index columns, Random& random) {
   Matrix gaussian(rows, columns);
   std::generate_n(gaussian.data(), gaussian.size(), [&] { return random.normal(); });
   return polar_factor(gaussian);
 }
-
-BlasThreads::BlasThreads(int threads) : earlier_threads_(set_blas_threads(threads)) {}
-
-BlasThreads::~BlasThreads() { set_blas_threads(earlier_threads_); }
 
 }  // namespace orthant::linalg

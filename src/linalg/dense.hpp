@@ -2,8 +2,8 @@
 
 #include <orthant/error.hpp>
 
-#include "linalg/matrix.hpp"
-#include "parallel/random.hpp"
+#include "base/matrix.hpp"
+#include "base/random.hpp"
 
 /// Decompositions of matrices that one rank holds.
 namespace orthant::linalg {
@@ -49,19 +49,6 @@ double spectral_norm(const Matrix& matrix);
 Matrix rotation(const Matrix& skew);
 
 /// Uniformly distributed, with orthonormal rows or columns.
-Matrix random_orthogonal(Index rows, Index columns, parallel::Random& random);
-
-/// Sets the BLAS's threads while it lives. One is usual: ranks and blocks are the parallelism, and
-/// a threaded BLAS would make the bits depend on the number of CPUs.
-class BlasThreads {
- public:
-  explicit BlasThreads(int threads);
-  BlasThreads(const BlasThreads&) = delete;
-  BlasThreads& operator=(const BlasThreads&) = delete;
-  ~BlasThreads();
-
- private:
-  int earlier_threads_;
-};
+Matrix random_orthogonal(Index rows, Index columns, Random& random);
 
 }  // namespace orthant::linalg

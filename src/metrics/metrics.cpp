@@ -69,4 +69,10 @@ std::vector<Index> best_matching(const Matrix& similarity) {
   return row_of;
 }
 
+std::map<std::string, double> separation_errors(const Matrix& transfer) {
+  return {{"e_orth", orthogonality_error(transfer)},
+          {"e_perm", permutation_error(transfer)},
+          {"amari", transfer.rows() == transfer.cols() ? amari_distance(transfer) : std::nan("")}};
+}
+
 }  // namespace orthant::metrics

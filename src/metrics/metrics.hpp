@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
-#include "linalg/matrix.hpp"
+#include "base/matrix.hpp"
 
 /// Errors against a known truth. A `transfer` matrix takes the true sources, at unit variance, to
 /// the outputs: the paper's W V A.
@@ -17,5 +19,8 @@ double amari_distance(const Matrix& transfer);
 
 /// For each column its own row, with the largest total of |similarity|; -1 where rows run out.
 std::vector<Index> best_matching(const Matrix& similarity);
+
+/// Those three, under their names in a result; the last is NaN unless `transfer` is square.
+std::map<std::string, double> separation_errors(const Matrix& transfer);
 
 }  // namespace orthant::metrics

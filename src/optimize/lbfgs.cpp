@@ -5,6 +5,8 @@
 #include <deque>
 #include <optional>
 
+#include "optimize/stall.hpp"
+
 namespace orthant::optimize {
 namespace {
 
@@ -14,7 +16,7 @@ struct Curvature {
     Vector step;
     Vector change;
 
-    friend void fields(auto& archive, Pair& pair) { archive(pair.step, pair.change); }
+    friend void serialize(auto& archive, Pair& pair) { archive(pair.step, pair.change); }
   };
   std::deque<Pair> pairs;
   bool rescales = true;
@@ -77,8 +79,14 @@ std::optional<Move> line_search(Problem& problem, const Evaluation& here, const 
 /// distance improves any more.
 class StallDetector {
  public:
-  bool stalled(const Evaluation& here, double distance, double resolution) {
-    if (distance < 8 * resolution && ++tiny_steps_ >= 10) return true;
+  explicit StallDetector(double resolution)
+      : rounding_(RoundingStall::usual_reach * resolution, 9) {}
+
+  friend void serialize(auto& archive, StallDetector& d) {
+    archive(d.rounding_, d.value_, d.distance_, d.iterations_, d.idle_);
+  }
+  bool stalled(const Evaluation& here, double distance) {
+    if (rounding_.after(distance)) return true;
     // A search that has needed many iterations is ill-conditioned, and rests for longer.
     const int patience = 20 + iterations_++ / 2;
     const bool progressed = here.value < value_ - here.noise || distance < distance_ / 2;
@@ -91,9 +99,10 @@ class StallDetector {
   }
 
  private:
+  RoundingStall rounding_;
   double value_ = std::numeric_limits<double>::infinity();
   double distance_ = std::numeric_limits<double>::infinity();
-  int tiny_steps_ = 0;
+
   int iterations_ = 0;
   int idle_ = 0;
 };
@@ -104,9 +113,10 @@ class Descent {
       : problem_(problem),
         settings_(settings),
         monitor_(monitor),
-        curvature_{{}, !settings.plain_bfgs} {}
+        curvature_{{}, !settings.plain_bfgs},
+        detector_(settings.resolution) {}
 
-  void state(parallel::Archive& archive) {
+  void state(Archive& archive) {
     problem_.state(archive);
     archive(curvature_.pairs, detector_, here_, iteration_);
   }
@@ -119,14 +129,14 @@ class Descent {
     if (std::optional<Evaluation> changed = problem_.adapt()) {
       here_ = std::move(*changed);
       curvature_.pairs.clear();
-      detector_ = {};
+      detector_ = StallDetector(settings_.resolution);
     }
     const Vector direction = search_direction(problem_, curvature_, here_.gradient);
     const double distance = problem_.distance(direction, here_.gradient);
     monitor_.record(
         {here_.value, distance, settings_.tolerance, [&] { return problem_.unmixing(); }});
     if (distance <= settings_.tolerance) return end(Termination::converged);
-    if (detector_.stalled(here_, distance, settings_.resolution)) return end(Termination::stalled);
+    if (detector_.stalled(here_, distance)) return end(Termination::stalled);
     if (iteration_++ == settings_.max_iterations || !monitor_.start_iteration())
       return end(Termination::iteration_limit);
 
@@ -171,7 +181,7 @@ class Descent {
 
 Outcome minimize(Problem& problem, const Settings& settings, Monitor& monitor) {
   Descent descent(problem, settings, monitor);
-  return monitor.run({[&](parallel::Archive& archive) { descent.state(archive); },
+  return monitor.run({[&](Archive& archive) { descent.state(archive); },
                       [&] { return problem.unmixing(); }, [&] { return descent.iterate(); }});
 }
 

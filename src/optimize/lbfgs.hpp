@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-#include "linalg/matrix.hpp"
+#include "base/matrix.hpp"
 #include "optimize/monitor.hpp"
 
 namespace orthant::optimize {
@@ -16,7 +16,7 @@ struct Evaluation {
   /// How far rounding may have moved the value.
   double noise = 0;
 
-  friend void fields(auto& archive, Evaluation& e) { archive(e.value, e.gradient, e.noise); }
+  friend void serialize(auto& archive, Evaluation& e) { archive(e.value, e.gradient, e.noise); }
 };
 
 /// A function to minimise, with its current point. Steps are relative to that point, so the point
@@ -44,7 +44,7 @@ class Problem {
   /// Of the stored samples, at the current point.
   virtual Matrix unmixing() const = 0;
   /// Lists all that `accept` and `adapt` change.
-  virtual void state(parallel::Archive& archive) = 0;
+  virtual void state(Archive& archive) = 0;
 };
 
 struct Settings {

@@ -6,7 +6,9 @@
 #include <orthant/result.hpp>
 #include <string>
 
+#include "base/timer.hpp"
 #include "optimize/trail.hpp"
+#include "samples/samples.hpp"
 
 namespace orthant::optimize {
 
@@ -14,10 +16,12 @@ namespace orthant::optimize {
 struct Outcome {
   Termination termination = Termination::converged;
   double objective = 0;
+
+  friend void serialize(auto& archive, Outcome& o) { archive(o.termination, o.objective); }
 };
 
-/// What a method reports to, on the root: it keeps the iteration budget, the history, the notes and
-/// the searches' saved states.
+/// What a method reports to, on the root. It keeps the iteration budget, writes the summary as
+/// things happen, and tells the caller's callbacks.
 class Monitor {
  public:
   struct Step {
@@ -27,25 +31,22 @@ class Monitor {
     /// Of the stored samples, at this step.
     std::function<Matrix()> unmixing;
   };
-
-  struct Listener {
-    std::function<void(const Iteration&, const Step&)> on_step;
-    std::function<void(const std::string&)> on_note;
-    /// Lists what those two and the passes change.
-    std::function<void(parallel::Archive&)> state;
-  };
+  /// Further figures of a step, for the history.
+  using Gauge = std::function<std::map<std::string, double>(const Step&)>;
 
   struct Search {
     /// Lists all that the iterations change.
-    std::function<void(parallel::Archive&)> state;
+    Archive::List state;
     /// Of the stored samples, at the current point.
     std::function<Matrix()> unmixing;
     /// Does one iteration, and gives the outcome if it was the last.
     std::function<std::optional<Outcome>()> iterate;
   };
 
-  Monitor(Index max_iterations, Listener listener, Trail trail = {})
-      : max_iterations_(max_iterations), listener_(std::move(listener)), trail_(std::move(trail)) {}
+  /// Keeps references to the options and the summary, whose `seconds` it counts on from.
+  /// @param samples Their passes are the measure of work.
+  Monitor(const Options& options, Summary& summary, samples::Samples samples, Trail trail = {},
+          Gauge gauge = {});
 
   void begin_stage(std::string name);
   /// Runs a search to its end, from where a checkpoint left it.
@@ -54,18 +55,29 @@ class Monitor {
   void record(const Step& step);
   /// Takes one iteration from the budget that all stages share, if one is left.
   bool start_iteration();
-  void note(const std::string& text) const { listener_.on_note(text); }
-  Index iterations() const { return iterations_; }
+  /// Gives a fit that starts over a whole budget.
+  void renew_budget() { budget_start_ = summary_.iterations; }
+
+  void note(const std::string& text) const;
+  /// For the method's own figures, choices and selection.
+  Summary& summary() const { return summary_; }
 
  private:
-  Index max_iterations_;
-  Listener listener_;
+  const Options& options_;
+  Summary& summary_;
+  samples::Samples samples_;
   Trail trail_;
-  Index iterations_ = 0;
+  Gauge gauge_;
+  Stopwatch stopwatch_;
+  Index budget_;
+  Index budget_start_ = 0;
   std::string stage_;
   Index stage_number_ = 0;
   double first_distance_ = 0;
   double progress_ = 0;
 };
+
+/// Adds a note to a summary, and tells the caller.
+void add_note(const Options& options, Summary& summary, const std::string& text);
 
 }  // namespace orthant::optimize

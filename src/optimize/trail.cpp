@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "parallel/timer.hpp"
+#include "base/timer.hpp"
 
 namespace orthant::optimize {
 
@@ -23,13 +23,12 @@ void Trail::run(const Loop& loop) {
   const auto found = marks_->find(number);
   const bool is_resumed = found != marks_->end() && found->second.start == start;
   if (is_resumed) {
-    parallel::Archive archive(found->second.state);
-    loop.state(archive);
+    Archive::unpack(found->second.state, loop.state);
     if (found->second.is_final) return;
   }
 
-  const parallel::Stopwatch whole;
-  parallel::Stopwatch since_mark;
+  const Stopwatch whole;
+  Stopwatch since_mark;
   double wait = spacing_;
   Index iterations = is_resumed ? found->second.iterations : 0;
   for (bool goes_on = true; goes_on;) {
@@ -37,9 +36,8 @@ void Trail::run(const Loop& loop) {
     ++iterations;
     if (goes_on && since_mark.seconds() < wait) continue;
     since_mark.lap();
-    parallel::Archive archive;
-    loop.state(archive);
-    Mark& mark = (*marks_)[number] = {start, iterations, !goes_on, std::move(archive).message()};
+
+    Mark& mark = (*marks_)[number] = {start, iterations, !goes_on, Archive::pack(loop.state)};
     // A loop that is quicker to repeat than its state is to store would only swell a checkpoint.
     constexpr double bytes_per_second = 2e6;
     if (!goes_on && !is_resumed && spacing_ > 0 &&

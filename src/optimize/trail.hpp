@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "linalg/matrix.hpp"
-#include "parallel/archive.hpp"
+#include "base/archive.hpp"
+#include "base/matrix.hpp"
 
 namespace orthant::optimize {
 
@@ -23,7 +22,7 @@ class Trail {
  public:
   struct Loop {
     /// Lists all that the iterations change.
-    std::function<void(parallel::Archive&)> state;
+    Archive::List state;
     /// The current estimate. At the start, it tells this loop from any other.
     std::function<Matrix()> point;
     /// Does one iteration, and tells whether to go on.
@@ -34,9 +33,9 @@ class Trail {
     std::uint64_t start = 0;  ///< The digest of the loop's first point.
     Index iterations = 0;
     bool is_final = false;
-    std::vector<std::byte> state;
+    std::string state;
 
-    friend void fields(auto& archive, Mark& mark) {
+    friend void serialize(auto& archive, Mark& mark) {
       archive(mark.start, mark.iterations, mark.is_final, mark.state);
     }
   };

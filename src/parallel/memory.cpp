@@ -7,8 +7,8 @@
 #include <limits>
 #include <string>
 
-#include "parallel/communicator.hpp"
-#include "parallel/environment.hpp"
+#include "base/environment.hpp"
+#include "parallel/ranks.hpp"
 
 namespace orthant::parallel {
 namespace {
@@ -42,10 +42,6 @@ Index control_group_limit() {
   return limit;
 }
 
-Index number_in_environment(const char* name) {
-  return std::strtol(environment(name).c_str(), nullptr, 10);
-}
-
 Index slurm_grant() {
   const Index mebibytes = std::max(
       number_in_environment("SLURM_MEM_PER_NODE"),
@@ -55,7 +51,7 @@ Index slurm_grant() {
 
 }  // namespace
 
-Index memory_per_rank(const Communicator& comm) {
+Index memory_per_rank(const Ranks& comm) {
   return std::min({available_on_node(), control_group_limit(), slurm_grant()}) / comm.node().size();
 }
 

@@ -7,9 +7,11 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <orthant/options.hpp>
 #include <vector>
 
-#include "parallel/communicator.hpp"
+#include "base/environment.hpp"
+#include "parallel/ranks.hpp"
 
 namespace orthant::parallel {
 namespace {
@@ -37,14 +39,17 @@ std::vector<Index> usable_cpus() {
 
 int this_thread() { return thread_number; }
 
-int default_threads(const Communicator& comm) {
+int default_threads(const Ranks& comm) {
   const std::vector<Index> usable = usable_cpus();
   std::vector<Index> users = usable;
   comm.node().sum(users);
   double share = 1e-6;  // so that three thirds make one
   for (std::size_t cpu = 0; cpu < usable.size(); ++cpu)
     if (usable[cpu] != 0) share += 1.0 / static_cast<double>(users[cpu]);
-  return std::clamp(static_cast<int>(share), 1, std::min(omp_get_max_threads(), most_threads));
+  // Not OpenMP's current limit: holding an OpenMP build of the BLAS to one thread lowers that too.
+  const Index cap = number_in_environment("OMP_NUM_THREADS");
+  return std::clamp<Index>(static_cast<Index>(share), 1,
+                           cap > 0 ? std::min<Index>(cap, most_threads) : most_threads);
 }
 
 void for_each_index(int threads, Index count, const std::function<void(int, Index)>& body) {

@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "linalg/dense.hpp"
-#include "metrics/metrics.hpp"
-#include "pipeline/methods.hpp"
+#include "methods/method.hpp"
+#include "metrics/stability.hpp"
 #include "samples/selections.hpp"
 
 namespace orthant::pipeline {
@@ -28,16 +27,14 @@ struct Parts {
   }
 };
 
-/// @param seconds Spent before this run.
-Options options_of_run(Options options, Index run, double seconds) {
-  options.seed = parallel::Random(options.seed, parallel::Random::Purpose::restart, run).bits();
+Options options_of_run(Options options, Index run) {
+  options.seed = Random(options.seed, Random::Purpose::restart, run).bits();
   if (options.init != Init::random) options.init = Init::automatic;
   options.initial_mixing = options.true_mixing = std::nullopt;
   options.on_note = nullptr;
   if (options.on_iteration) {
-    options.on_iteration = [show = options.on_iteration, runs = options.restarts, run,
-                            seconds](Iteration step) {
-      step.seconds += seconds;
+    options.on_iteration = [show = options.on_iteration, runs = options.restarts,
+                            run](Iteration step) {
       step.stage = fmt::format("restart {} of {}", run + 1, runs);
       step.progress = 0;
       show(step);
@@ -46,45 +43,21 @@ Options options_of_run(Options options, Index run, double seconds) {
   return options;
 }
 
-/// Orders and signs a run's columns as the model's, and measures their angles.
-void match(const Model& model, const Matrix& found, Restart& run) {
-  const Vector scales = reciprocals(to_vector(model.deviation));
-  const Matrix mixing = scales.asDiagonal() * to_matrix(model.mixing);
-  const linalg::Svd parts = linalg::svd(mixing);
-  const Index rank = (parts.values.array() > 1e-12 * parts.values(0)).count();
-  const Matrix to_axes =
-      parts.values.head(rank).cwiseInverse().asDiagonal() * parts.left.leftCols(rank).transpose();
-  const Matrix own = (to_axes * mixing).colwise().normalized();
-  const Matrix other = (to_axes * (scales.asDiagonal() * found)).colwise().normalized();
-  const Matrix cosines = other.transpose() * own;
-  const std::vector<Index> partner = metrics::best_matching(cosines);
-  Matrix matched = to_matrix(run.mixing);
-  for (Index i = 0; i < mixing.cols(); ++i) {
-    if (partner[i] < 0) continue;
-    const double cosine = cosines(partner[i], i);
-    matched.col(i) = std::copysign(1.0, cosine) * found.col(partner[i]);
-    // The whole angle would grow with the number of sources; the largest part of it does not.
-    const Vector change = other.col(partner[i]) - cosine * own.col(i);
-    run.angles[i] = std::atan2((own.transpose() * change).cwiseAbs().maxCoeff(), std::abs(cosine)) *
-                    180 / std::numbers::pi;
-  }
-  run.mixing = to_table(matched);
-}
-
-Restart run_once(const samples::Samples& part, const Frame& frame, const Model& model,
-                 const Options& options, optimize::Trail trail) {
+/// @param seconds Spent before this run.
+Restart run_once(const samples::Samples& part, const prepare::Frame& frame, const Model& model,
+                 const Options& options, optimize::Trail trail, double seconds) {
   const Index k = model.mixing.columns;
   Restart run{to_table(Matrix::Constant(model.mixing.rows, k, std::nan(""))),
               std::vector<double>(k, 90), Termination::stalled, std::nan("")};
   if (part.count() <= k) return run;
-  Journal journal(options);
-  const std::unique_ptr<Separator> separator =
-      method_of(options).make_separator(frame, options, journal);
-  optimize::Monitor monitor = journal.monitor(part, separator->projection(), std::move(trail));
+  Summary summary{.seconds = seconds};
+  const std::unique_ptr<methods::Separator> separator =
+      methods::definition_of(options.method).separator(frame, options);
+  optimize::Monitor monitor(options, summary, part, std::move(trail));
   try {
-    const Separation separation = separator->separate(part, monitor, Separator::Scope::part);
+    const methods::Separation separation = separator->separate({part, true}, monitor).value();
     const Matrix found = to_matrix(separation.model.mixing);
-    if (found.allFinite()) match(model, found, run);
+    if (found.allFinite()) metrics::match_run(model, found, run);
     run.termination = separation.outcome.termination;
     run.objective = separation.outcome.objective;
   } catch (const linalg::Breakdown&) {
@@ -92,51 +65,50 @@ Restart run_once(const samples::Samples& part, const Frame& frame, const Model& 
   } catch (const InputError&) {
     // So is a fixed step that diverges on it.
   }
-  run.iterations = monitor.iterations();
+  run.iterations = summary.iterations;
   return run;
 }
 
-void summarize(Journal& journal, const Parts& parts) {
-  Summary& summary = journal.summary();
-  Vector mean = Vector::Zero(summary.restarts[0].mixing.columns);
-  for (const Restart& run : summary.restarts)
-    mean += to_vector(run.angles) / static_cast<double>(summary.restarts.size());
-  summary.stability = to_list((1 - mean.array() / 45).max(0));
+void summarize(const Options& options, const Parts& parts, Summary& summary) {
+  summary.stability = metrics::stability_of(summary.restarts);
   summary.figures["restart_share"] = 1 / static_cast<double>(parts.stride);
   std::vector<Index> unstable;
-  for (Index i = 0; i < mean.size(); ++i)
+  for (Index i = 0; i < std::ssize(summary.stability); ++i)
     if (summary.stability[i] < least_stability) unstable.push_back(i);
-  journal.note(fmt::format(
-      "over {} restarts on 1/{} of the samples each, {}", summary.restarts.size(), parts.stride,
-      unstable.empty() ? "every source is stable"
-                       : fmt::format("these sources are unstable: {}", fmt::join(unstable, ", "))));
+  optimize::add_note(options, summary,
+                     fmt::format("over {} restarts on 1/{} of the samples each, {}",
+                                 summary.restarts.size(), parts.stride,
+                                 unstable.empty() ? "every source is stable"
+                                                  : fmt::format("these sources are unstable: {}",
+                                                                fmt::join(unstable, ", "))));
 }
 
 }  // namespace
 
-void measure_stability(const samples::Team& team, const samples::Store& store, Frame frame,
-                       const Model& model, const Options& options, Checkpointer& checkpointer,
-                       Journal& journal) {
-  const std::vector<Restart>& runs = checkpointer.position().restarts;
-  std::array<Index, 3> counts{store.local_count(), model.mixing.columns, std::ssize(runs)};
+void measure_stability(const samples::Team& team, const samples::Store& store, prepare::Frame frame,
+                       const Model& model, const Options& options,
+                       checkpoint::Checkpointer& checkpointer, Summary& summary) {
+  const std::vector<Restart>& runs = checkpointer.restarts();
+  const samples::Selection fitted(store);
+  std::array<Index, 3> counts{fitted.count(), model.mixing.columns, std::ssize(runs)};
   team.comm.sum(counts);  // the last two are zero off the root
   const auto [count, k, done] = counts;
   const Parts parts(count, k);
   if (options.most_sources) frame.sources = k;  // the count that BIC chose
   for (Index run = done; run < options.restarts; ++run) {
-    const Options own = options_of_run(options, run, journal.seconds());
+    const Options own = options_of_run(options, run);
     samples::Store part = [&] {
-      const auto timing = team.comm.spend(parallel::Activity::passes);
-      return samples::draw_subset(team, store, parts.stride, own.seed, parts.length);
+      const auto timing = team.comm.spend(Activity::passes);
+      return samples::draw_subset(team, fitted, parts.stride, own.seed, parts.length);
     }();
     samples::run_on_root(team, part, own.seed, [&](const samples::Samples& samples) {
-      checkpointer.finish_restart(
-          run_once(samples, frame, model, own, checkpointer.restart_trail()));
+      checkpointer.finish_restart(run_once(samples, frame, model, own, checkpointer.restart_trail(),
+                                           checkpointer.seconds()));
     });
   }
   team.comm.on_root([&] {
-    journal.summary().restarts = runs;
-    summarize(journal, parts);
+    summary.restarts = runs;
+    summarize(options, parts, summary);
   });
 }
 

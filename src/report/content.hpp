@@ -1,27 +1,16 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <map>
 #include <orthant/result.hpp>
 #include <string>
 #include <vector>
 
+#include "io/glimpse.hpp"
+
 namespace orthant::report {
 
-/// samples x sources, with NaN for samples that have none.
-using Values = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic>;
-
-/// A bounded view of the sources, however many samples they have.
-struct Glimpse {
-  std::string dataset;  ///< Empty if the result holds no sources.
-  /// Of the sample axes, without those of length 1.
-  std::vector<Index> shape;
-  /// All samples, or evenly spread stretches of them.
-  Values values;
-  /// With two or more axes: a grid over the last two, row by row, at the middle of the others.
-  Values map;
-  Index map_width = 0;
-};
+using io::Glimpse;
+using io::Values;
 
 /// All that a report shows.
 struct Content {
@@ -45,7 +34,10 @@ struct Content {
   std::string text(const std::string& name) const {
     return texts.contains(name) && !texts.at(name).empty() ? texts.at(name).front() : "";
   }
-  bool is_non_negative() const { return text("method") == "nonneg" && number("signed") == 0; }
+  bool is_non_negative() const { return numbers.contains("signed") && number("signed") == 0; }
 };
+
+/// Reads a bounded part of a result. Throws `InputError`.
+Content read_content(const std::string& path);
 
 }  // namespace orthant::report

@@ -49,13 +49,13 @@ class Judge {
   Verdict run() {
     check_convergence();
     check_count();
-    if (content_.model.noisy) check_noise();
+    if (content_.numbers.contains("noise_variance")) check_noise();
     if (distributions_.empty() || distributions_[0].count < 2) {
       add(remark, "Sources",
           "The result holds none, so their distributions cannot be checked. `orthant apply` "
           "computes them.");
     } else {
-      if (content_.text("method") == "nonneg") check_signs();
+      if (content_.numbers.contains("signed")) check_signs();
       check_shapes();
       if (k_ > 1) check_independence();
     }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "linalg/matrix.hpp"
+#include "base/matrix.hpp"
 #include "parallel/threads.hpp"
 #include "report/figures.hpp"
 #include "report/markup.hpp"

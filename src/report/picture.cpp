@@ -1,9 +1,9 @@
 #include "report/picture.hpp"
 
-#include <openssl/evp.h>
 #include <png.h>
 
 #include <algorithm>
+#include <cereal/external/base64.hpp>
 #include <cmath>
 #include <orthant/error.hpp>
 
@@ -48,10 +48,7 @@ std::string picture_url(const Eigen::Ref<const Eigen::VectorXf>& values, Index w
   if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0,
                                 palette(is_signed).data()) == 0)
     throw Error(std::string("cannot make a picture: ") + image.message);
-  std::string text(4 * (size / 3 + 1) + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), png.data(),
-                              static_cast<int>(size)));
-  return "data:image/png;base64," + text;
+  return "data:image/png;base64," + cereal::base64::encode(png.data(), size);
 }
 
 }  // namespace orthant::report

@@ -3,17 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/requests.hpp"
-#include "linalg/matrix.hpp"
+#include "base/affine_map.hpp"
 
 namespace orthant::samples {
-
-inline kernels::AffineMap affine_map(const Matrix& matrix, const Vector& bias) {
-  return {to_table(matrix), to_list(bias)};
-}
-inline kernels::AffineMap linear_map(const Matrix& matrix) {
-  return affine_map(matrix, Vector::Zero(matrix.rows()));
-}
 
 /// A pass's sums divided by the number of samples, to be taken in the request's order.
 class Averages {
@@ -27,6 +19,7 @@ class Averages {
   /// From a lower triangle.
   Matrix symmetric(Index size) { return matrix(size, size).selfadjointView<Eigen::Lower>(); }
   Vector vector(Index size) { return matrix(size, 1); }
+  void skip(Index count) { take(count); }
   double scalar() { return *take(1) / samples_; }
 
  private:
@@ -38,49 +31,10 @@ class Averages {
 };
 
 /// What `kernels::MomentSums` yield.
-struct Moments {
-  Matrix covariance;
-  Vector mean;
-
-  static Moments read(Averages averages, Index size) {
-    Moments moments{averages.symmetric(size), averages.vector(size)};
-    moments.covariance -= moments.mean * moments.mean.transpose();
-    return moments;
-  }
-};
-
-/// Outputs y = matrix z + bias of stored samples z.
-struct Outputs {
-  Matrix matrix;
-  Vector bias;
-
-  friend void fields(auto& archive, Outputs& outputs) { archive(outputs.matrix, outputs.bias); }
-  Index size() const { return matrix.rows(); }
-  kernels::AffineMap map() const { return affine_map(matrix, bias); }
-  /// left y
-  Outputs mixed(const Matrix& left) const { return {left * matrix, left * bias}; }
-  Outputs scaled(const Vector& factors) const {
-    return {factors.asDiagonal() * matrix, factors.cwiseProduct(bias)};
-  }
-  Vector mean(const Moments& moments) const { return matrix * moments.mean + bias; }
-  Matrix covariance(const Moments& moments) const {
-    const Matrix half = matrix * moments.covariance;
-    return half * matrix.transpose();
-  }
-  Vector deviation(const Moments& moments) const {
-    return (matrix * moments.covariance)
-        .cwiseProduct(matrix)
-        .rowwise()
-        .sum()
-        .cwiseMax(1e-30)
-        .cwiseSqrt();
-  }
-  Outputs with_unit_variance(const Moments& moments) const {
-    return scaled(deviation(moments).cwiseInverse());
-  }
-  Outputs standardized(const Moments& moments) const {
-    return Outputs{matrix, -matrix * moments.mean}.with_unit_variance(moments);
-  }
-};
+inline Moments read_moments(Averages averages, Index size) {
+  Moments moments{averages.symmetric(size), averages.vector(size)};
+  moments.covariance -= moments.mean * moments.mean.transpose();
+  return moments;
+}
 
 }  // namespace orthant::samples

@@ -18,7 +18,7 @@ void scatter(const T* kept, const Placement& placement, Index samples, Index wid
 }
 
 template <class T>
-void emit_blocks(int threads, const Share& share, Index sample_bytes,
+void emit_blocks(const Team& team, const Share& share, Index sample_bytes,
                  const kernels::Readout& readout, const FetchBlock& fetch, const Sink& sink) {
   struct Worker {
     kernels::Emitter emitter;
@@ -27,10 +27,11 @@ void emit_blocks(int threads, const Share& share, Index sample_bytes,
   };
   constexpr Precision precision = kernels::precision_of<T>;
   const Index width = kernels::output_count(readout);
-  PerThread<Worker> workers(threads, [&] {
-    return Worker{kernels::make_emitter(readout, precision), {}, {}};
+  PerThread<Worker> workers(team.threads, [&] {
+    return Worker{team.backend->emitter(readout, precision), {}, {}};
   });
-  for_each_run(share, sample_bytes, threads, [&](int thread, Run run) {
+  for_each_run(share, sample_bytes, team.threads, [&](int thread, Run run) {
+    team.stop_if_asked();
     Worker& worker = workers[thread];
     const Index first = share.start(run.first_block);
     const Index count = share.start(run.end_block) - first;
@@ -52,23 +53,25 @@ void emit_blocks(int threads, const Share& share, Index sample_bytes,
 
 }  // namespace
 
-void emit(int threads, const Store& store, const kernels::Readout& readout, const Sink& sink) {
+void Backend::emit(const Team& team, const Store& store, const kernels::Readout& readout,
+                   const Sink& sink) const {
   const FetchBlock fetch = [&](int /*thread*/, Run /*run*/, Index index) {
-    return std::pair(store.whole_block(index), store.placement(index));
+    return std::pair(store.block(index), store.placement(index));
   };
   kernels::with_type(store.precision(), [&]<class T>(T) {
-    emit_blocks<T>(threads, store.share(), store.sample_bytes(), readout, fetch, sink);
+    emit_blocks<T>(team, store.share(), store.sample_bytes(), readout, fetch, sink);
   });
 }
 
-void emit(int threads, const Source& source, const Reduction& reduction, Precision precision,
+void emit(const Team& team, const Source& source, const Projection& projection, Precision precision,
           const kernels::Readout& readout, const Sink& sink) {
-  PerThread<Reducer> reducers(threads, [&] { return Reducer(source, reduction, precision); });
+  PerThread<Projector> projectors(team.threads,
+                                  [&] { return Projector(source, projection, precision); });
   const FetchBlock fetch = [&](int thread, Run run, Index index) {
-    return reducers[thread].reduce(run, index);
+    return projectors[thread].project(run, index);
   };
   kernels::with_type(precision, [&]<class T>(T) {
-    emit_blocks<T>(threads, source.share(), source.channels() * Index{sizeof(T)}, readout, fetch,
+    emit_blocks<T>(team, source.share(), source.channels() * Index{sizeof(T)}, readout, fetch,
                    sink);
   });
 }

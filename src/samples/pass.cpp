@@ -1,7 +1,5 @@
 #include "samples/pass.hpp"
 
-#include "kernels/kernel.hpp"
-
 namespace orthant::samples {
 
 std::vector<double> sum_blocks(const Team& team, const Share& share, Index sample_bytes,
@@ -33,13 +31,13 @@ std::vector<double> sum_blocks(const Team& team, const Share& share, Index sampl
   return total.values();
 }
 
-std::vector<double> sum_store(const Team& team, const Store& store,
-                              const kernels::Request& request) {
-  PerThread<kernels::Kernel> kernel(
-      team.threads, [&] { return kernels::tuned_kernel(request, store.precision()); });
+std::vector<double> Backend::sum(const Team& team, const Selection& selection,
+                                 const kernels::Request& request) const {
+  const Store& store = selection.store();
+  PerThread<kernels::Kernel> own(team.threads, [&] { return kernel(request, store.precision()); });
   return sum_blocks(team, store.share(), store.sample_bytes(), kernels::sum_count(request),
                     [&](int thread, Run /*run*/, Index block, std::span<double> sums) {
-                      kernel[thread](store.block(block), sums);
+                      own[thread](selection.block(block), sums);
                     });
 }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "kernels/requests.hpp"
-#include "samples/source.hpp"
 #include "samples/store.hpp"
+#include "samples/team.hpp"
 
 namespace orthant::samples {
 
@@ -39,9 +39,5 @@ using BlockSums = std::function<void(int thread, Run run, Index block, std::span
 /// Collective: one reduction.
 std::vector<double> sum_blocks(const Team& team, const Share& share, Index sample_bytes,
                                Index count, const BlockSums& add_block);
-
-/// A request's sums over a store. Collective.
-std::vector<double> sum_store(const Team& team, const Store& store,
-                              const kernels::Request& request);
 
 }  // namespace orthant::samples

@@ -22,8 +22,8 @@ CleanBlock Reader::block(Index index, const Placement* earlier) {
   const Index first = source_.share().start(index);
   const kernels::Rows raw = run_.slice(first - run_start_, source_.share().length(index));
   const bool is_finite = kernels::all_finite(raw);
-  const bool repeats = earlier != nullptr && earlier->held_out > earlier->barred;
-  if (is_finite && roles_.empty() && !repeats) return {raw, {raw.samples}};
+  const bool repeats = earlier != nullptr && earlier->fitted < earlier->eligible;
+  if (is_finite && roles_.empty() && !repeats) return {raw, Placement(raw.samples)};
 
   Placement placement = arrange(raw, first, is_finite);
   if (repeats) placement = *earlier;
@@ -59,17 +59,18 @@ bool Reader::is_valid(const kernels::Rows& sample, Index number) {
 
 Placement Reader::arrange(const kernels::Rows& raw, Index first, bool is_finite) {
   Placement placement;
-  std::vector<std::uint16_t> barred;
+  std::vector<std::uint16_t> ineligible;
   for (Index t = 0; t < raw.samples; ++t) {
     const Role role = roles_.empty() ? Role::fitted : roles_[first - run_start_ + t];
     masked_ += role == Role::masked ? 1 : 0;
     if (role == Role::masked || !(is_finite || is_valid(raw.slice(t, 1), first + t))) continue;
-    (role == Role::fitted ? placement.places : barred).push_back(static_cast<std::uint16_t>(t));
+    (role == Role::fitted ? placement.places : ineligible).push_back(static_cast<std::uint16_t>(t));
   }
-  placement.places.insert(placement.places.end(), barred.begin(), barred.end());
+  placement.fitted = placement.eligible = std::ssize(placement.places);
+  placement.places.insert(placement.places.end(), ineligible.begin(), ineligible.end());
   placement.kept = std::ssize(placement.places);
-  placement.held_out = placement.barred = std::ssize(barred);
-  if (placement.fitted() == raw.samples) placement.places = {};
+
+  if (placement.fitted == raw.samples) placement.places = {};
   return placement;
 }
 

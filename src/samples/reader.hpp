@@ -8,17 +8,17 @@
 
 namespace orthant::samples {
 
-/// Which of a block's samples are kept, in their stored order.
+/// Which of a block's samples get sources, in their stored order.
 struct Placement {
-  Index kept = 0;
-  /// The last of the kept ones, which get sources but stay out of the fit.
-  Index held_out = 0;
-  /// The last of those, which the user keeps out for good.
-  Index barred = 0;
+  Index kept;
+  /// The first of the kept ones, which the user lets into the fit.
+  Index eligible;
+  /// The first of those. The others are held out, as suspect.
+  Index fitted;
   /// Each kept sample's place in the block; empty when all are kept, in order.
   std::vector<std::uint16_t> places;
 
-  Index fitted() const { return kept - held_out; }
+  explicit Placement(Index samples = 0) : kept(samples), eligible(samples), fitted(samples) {}
   Index place(Index slot) const { return places.empty() ? slot : places[slot]; }
 };
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
+#include "base/archive.hpp"
 #include "kernels/marker.hpp"
 #include "kernels/requests.hpp"
-#include "parallel/archive.hpp"
 #include "samples/averages.hpp"
 
 namespace orthant::samples {
@@ -17,26 +17,28 @@ struct Team;
 class Store;
 class Conductor;
 
-/// The root's handle on all ranks' samples, or on a subset of them.
+/// The root's handle on all ranks' samples, or on a selection of them. It is a value: which samples
+/// it stands for never changes.
 ///
 /// A method is serial code on the root. Each call here is broadcast to the other ranks, which do
 /// their share and wait for the next. So no method mentions ranks, and none can strand one.
 class Samples {
  public:
-  Index count() const { return selection_->count; }
+  Index count() const { return ticket_->count; }
   Index rows() const;
   /// The relative rounding error of stored values.
   double epsilon() const;
-  bool is_working_set() const { return selection_->stored < count(); }
-  /// How many of all the samples are held out.
+  bool is_working_set() const { return ticket_->stored < count(); }
+  /// Whether these are all the samples, but for any that are held out.
+  bool is_all() const { return ticket_->is_all; }
+  /// How many those are.
   Index held_out() const;
-  bool is_all() const { return selection_->id == 0; }
   /// "all samples", or "1/64 of the samples".
   std::string description() const;
   /// The work done so far on any selection, in full passes.
   double passes() const;
   /// Saves or restores that count.
-  void archive_work(parallel::Archive& archive) const;
+  void archive_work(Archive& archive) const;
 
   /// One pass.
   Averages average(const kernels::Request& request) const;
@@ -51,30 +53,38 @@ class Samples {
   /// `count()`. None if they would take too much memory.
   std::optional<Samples> working_set(const kernels::Rule& rule, double expected_share) const;
 
-  /// Leaves out of this selection the samples that a rule picks, and returns how many.
-  Index hold_out(const kernels::Rule& rule) const;
-  /// Takes all held-out samples back.
-  void readmit() const;
+  /// These less the ones that a rule picks. Nothing is copied: the samples are reordered where they
+  /// lie, so smaller selections of the same ones expire, and using one then throws.
+  Samples without(const kernels::Rule& rule) const;
+  /// All the samples, with the held-out ones.
+  Samples with_held_out() const;
   /// samples x rows, for a small selection.
   Matrix gather() const;
 
-  /// Calls `body` on subsets that grow from `smallest`, and last on all samples. Most of a search
-  /// then runs on a few percent of the data.
+  /// Sizes of subsets that grow from `smallest` towards these samples. Most of a search then runs
+  /// on a few percent of the data.
+  std::vector<Index> ladder(Index smallest, Index growth = 8) const;
+  /// Calls `body` on those subsets.
   void climb(Index smallest, const std::function<void(const Samples&)>& body) const;
 
  private:
   friend class Conductor;
-  struct Selection {
+  struct Ticket {
     Index id;
     Index count;
     /// Fewer than `count` in a working set.
     Index stored;
+    bool is_all;
+    /// How many samples each `without` on this one's store has reordered, and how many of those
+    /// calls came before it.
+    std::shared_ptr<std::vector<Index>> reorderings = std::make_shared<std::vector<Index>>();
+    Index earlier_reorderings = 0;
   };
-  Samples(Conductor& conductor, std::shared_ptr<Selection> selection)
-      : conductor_(&conductor), selection_(std::move(selection)) {}
+  Samples(Conductor& conductor, std::shared_ptr<const Ticket> ticket)
+      : conductor_(&conductor), ticket_(std::move(ticket)) {}
 
   Conductor* conductor_;
-  std::shared_ptr<Selection> selection_;
+  std::shared_ptr<const Ticket> ticket_;
 };
 
 /// Samples with their moments.
@@ -82,15 +92,20 @@ struct Population {
   Samples samples;
   Moments moments;
 
-  /// The same for a selection from these samples; unless it is all of them, that costs a pass.
+  /// The same for another selection; unless it has these very samples, that costs a pass.
   Population on(const Samples& selection) const {
     return {selection, selection.count() == samples.count() ? moments : selection.moments()};
   }
+  Population without(const kernels::Rule& rule) const { return on(samples.without(rule)); }
 };
 
 /// Runs `method` on the root while the other ranks serve its passes. If it throws, all ranks do.
 /// Collective.
 void run_on_root(const Team& team, Store& store, std::uint64_t seed,
                  const std::function<void(const Samples&)>& method);
+
+/// The same, for a method that returns the samples that the store is to fit from then on.
+void select_on_root(const Team& team, Store& store, std::uint64_t seed,
+                    const std::function<Samples(const Samples&)>& method);
 
 }  // namespace orthant::samples

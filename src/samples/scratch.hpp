@@ -6,6 +6,8 @@
 #include <orthant/table.hpp>
 #include <string>
 
+#include "base/files.hpp"
+
 namespace orthant::samples {
 
 /// Where a rank may keep samples. It changes where they live, never the arithmetic.
@@ -17,10 +19,15 @@ struct Storage {
 
   Index memory_bytes = std::numeric_limits<Index>::max();
   std::string scratch_folder;
+  /// On this node, beyond its ranks' `memory_bytes`: all that a scratch folder in memory may take.
+  double spare_memory_bytes = std::numeric_limits<double>::infinity();
   std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
 
-  /// Throws `InputError` if the folder cannot be used.
+  /// On this node. Throws `InputError` if the folder cannot be used.
   double free_scratch_bytes() const;
+  /// Throws `InputError` unless this node's ranks have room for so much.
+  /// @param need Who needs what, to go before the amount.
+  void require_scratch(double node_bytes, const std::string& need) const;
 };
 
 /// A file without a name, so that nothing is left behind however the process ends. Several threads
@@ -28,16 +35,13 @@ struct Storage {
 class ScratchFile {
  public:
   explicit ScratchFile(const Storage& storage);
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
 
   void write(Index position, const void* data, Index bytes) const;
   void read(Index position, void* data, Index bytes) const;
 
  private:
   Storage storage_;
-  int descriptor_;
+  Descriptor file_;
 };
 
 }  // namespace orthant::samples

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "parallel/random.hpp"
+#include "base/random.hpp"
 #include "parallel/threads.hpp"
 #include "samples/pass.hpp"
 
@@ -29,11 +29,12 @@ Choice choose(const Team& team, const Store& store, const SlotsOf& slots_of) {
   return choice;
 }
 
-Choice choose_by_rule(const Team& team, const Store& store, const kernels::Rule& rule) {
+Choice choose_by_rule(const Team& team, const Selection& from, const kernels::Rule& rule) {
+  const Store& store = from.store();
   PerThread<kernels::Marker> markers(team.threads,
                                      [&] { return kernels::make_marker(rule, store.precision()); });
   return choose(team, store,
-                [&](int thread, Index index) { return markers[thread](store.block(index)); });
+                [&](int thread, Index index) { return markers[thread](from.block(index)); });
 }
 
 std::vector<Index> starts_of(const Choice& choice) {
@@ -84,13 +85,13 @@ void deliver(const Team& team, const Store& store, const Choice& choice,
       return std::pair(cut(done), cut(done + batch));
     };
     std::vector<Index> to;
-    std::vector<Index> from;
+    std::vector<Index> here;
     for (int r = 0; r < team.comm.size(); ++r) {
       to.push_back(piece(me, r).second - piece(me, r).first);
-      from.push_back(piece(r, me).second - piece(r, me).first);
+      here.push_back(piece(r, me).second - piece(r, me).first);
     }
     const std::vector<Index> offsets = boundaries(to);
-    const Index count = boundaries(from).back();
+    const Index count = boundaries(here).back();
     team.comm.fail_together([&] {
       received.reserve(count * store.sample_bytes());
       kernels::with_type(store.precision(), [&]<class T>(T) {
@@ -100,7 +101,7 @@ void deliver(const Team& team, const Store& store, const Choice& choice,
                     rows + offsets[r] * store.rows());
       });
     });
-    team.comm.exchange(sent.data(), to, received.data(), from, store.sample_bytes());
+    team.comm.exchange(sent.data(), to, received.data(), here, store.sample_bytes());
     team.comm.fail_together([&] {
       if (count > 0)
         take(wanted[me] + done, {received.data(), store.precision(), store.rows(), count});
@@ -128,10 +129,10 @@ Store copy_chosen(const Team& team, const Store& store, const Choice& choice,
   const Index blocks = std::max<Index>(1, (4 << 20) / (share.block_samples * store.sample_bytes()));
   deliver(team, store, choice, held, wanted, blocks * share.block_samples,
           [&](Index first, const kernels::Rows& rows) {
-            const Index count = kernels::ceil_div(rows.samples, share.block_samples);
+            const Index count = ceil_div(rows.samples, share.block_samples);
             parallel::for_each_index(team.threads, count, [&](int /*thread*/, Index i) {
               const Index index = first / share.block_samples + i;
-              const kernels::Block room = copy.place(index, {share.length(index)});
+              const kernels::Block room = copy.place(index, Placement(share.length(index)));
               kernels::to_tiles(rows.slice(i * share.block_samples, room.samples), room);
               copy.save(index, room);
             });
@@ -141,12 +142,13 @@ Store copy_chosen(const Team& team, const Store& store, const Choice& choice,
 
 }  // namespace
 
-Store draw_subset(const Team& team, const Store& store, Index stride, std::uint64_t seed,
+Store draw_subset(const Team& team, const Selection& from, Index stride, std::uint64_t seed,
                   Index length) {
+  const Store& store = from.store();
   const Share& share = store.share();
   std::vector<Index> counts;
   for (Index index = share.first_block; index < share.end_block; ++index)
-    counts.push_back(store.placement(index).fitted());
+    counts.push_back(from.count(index));
   const std::vector<Index> starts = boundaries(counts);
   const std::vector<Index> ranks = boundaries(team.comm.all_gather(starts.back()));
   const Index stretch = stride * length;
@@ -157,10 +159,10 @@ Store draw_subset(const Team& team, const Store& store, Index stride, std::uint6
     std::vector<Index> slots;
     for (Index member = first / stretch; member < members && member * stretch < first + count;
          ++member) {
-      parallel::Random random(seed + stride, parallel::Random::Purpose::subset, member);
-      const Index from =
+      Random random(seed + stride, Random::Purpose::subset, member);
+      const Index start =
           member * stretch + static_cast<Index>(random.bits() % stride) * length - first;
-      for (Index slot = std::max<Index>(from, 0); slot < std::min(from + length, count); ++slot)
+      for (Index slot = std::max<Index>(start, 0); slot < std::min(start + length, count); ++slot)
         slots.push_back(slot);
     }
     return slots;
@@ -168,25 +170,32 @@ Store draw_subset(const Team& team, const Store& store, Index stride, std::uint6
   return copy_chosen(team, store, choice, holdings(team, choice));
 }
 
-std::optional<Store> pick(const Team& team, const Store& store, const kernels::Rule& rule,
+std::optional<Store> pick(const Team& team, const Selection& from, const kernels::Rule& rule,
                           Index most) {
-  const Choice choice = choose_by_rule(team, store, rule);
+  const Choice choice = choose_by_rule(team, from, rule);
   const std::vector<Index> held = holdings(team, choice);
   if (held.back() == 0 || held.back() > most) return std::nullopt;
-  return copy_chosen(team, store, choice, held);
+  return copy_chosen(team, from.store(), choice, held);
 }
 
-void hold_out(const Team& team, Store& store, const kernels::Rule& rule) {
-  const Choice choice = choose_by_rule(team, store, rule);
+Selection select_without(const Team& team, Store& store, const Selection& from,
+                         const kernels::Rule& rule) {
+  const Choice choice = choose_by_rule(team, from, rule);
+  Selection rest = from;
   team.comm.fail_together([&] {
-    for (Index i = 0; i < std::ssize(choice); ++i)
-      store.hold_out(store.share().first_block + i, {choice[i].begin(), choice[i].end()});
+    for (Index i = 0; i < std::ssize(choice); ++i) {
+      const Index index = store.share().first_block + i;
+      store.move_back(index, from.count(index), choice[i]);
+      rest.shorten(index, std::ssize(choice[i]));
+    }
   });
+  return rest;
 }
 
-Table gather_on_root(const Team& team, const Store& store) {
+Table gather_on_root(const Team& team, const Selection& from) {
+  const Store& store = from.store();
   const Choice everything = choose(team, store, [&](int /*thread*/, Index index) {
-    std::vector<Index> slots(store.placement(index).fitted());
+    std::vector<Index> slots(from.count(index));
     std::iota(slots.begin(), slots.end(), 0);
     return slots;
   });

@@ -1,7 +1,6 @@
 #include "samples/share.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include "parallel/threads.hpp"
 
@@ -21,10 +20,9 @@ Index block_size(Index samples, Index channels) {
 
 Share Share::even(Index samples, Index channels, int rank, int ranks) {
   const Index size = block_size(samples, channels);
-  const Index blocks = kernels::ceil_div(samples, size);
+  const Index blocks = ceil_div(samples, size);
   // Rounding up gives the root the first block.
-  return {samples, size, kernels::ceil_div(blocks * rank, ranks),
-          kernels::ceil_div(blocks * (rank + 1), ranks)};
+  return {samples, size, ceil_div(blocks * rank, ranks), ceil_div(blocks * (rank + 1), ranks)};
 }
 
 void for_each_run(const Share& share, Index sample_bytes, int threads,
@@ -32,17 +30,10 @@ void for_each_run(const Share& share, Index sample_bytes, int threads,
   const Index by_size = (Index{1} << 19) / (share.block_samples * sample_bytes);
   const Index by_balance = share.blocks() / (Index{16} * threads);
   const Index length = std::max<Index>(1, std::min(by_size, by_balance));
-  parallel::for_each_index(threads, kernels::ceil_div(share.blocks(), length),
-                           [&](int thread, Index i) {
-                             const Index first = share.first_block + i * length;
-                             body(thread, {first, std::min(first + length, share.end_block)});
-                           });
-}
-
-std::vector<Index> boundaries(const std::vector<Index>& counts) {
-  std::vector<Index> result(counts.size() + 1);
-  std::partial_sum(counts.begin(), counts.end(), result.begin() + 1);
-  return result;
+  parallel::for_each_index(threads, ceil_div(share.blocks(), length), [&](int thread, Index i) {
+    const Index first = share.first_block + i * length;
+    body(thread, {first, std::min(first + length, share.end_block)});
+  });
 }
 
 }  // namespace orthant::samples

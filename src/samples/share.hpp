@@ -36,7 +36,4 @@ struct Run {
 void for_each_run(const Share& share, Index sample_bytes, int threads,
                   const std::function<void(int, Run)>& body);
 
-/// 0, counts[0], counts[0] + counts[1], ...
-std::vector<Index> boundaries(const std::vector<Index>& counts);
-
 }  // namespace orthant::samples

@@ -1,36 +1,24 @@
 #pragma once
 
 #include <functional>
-#include <orthant/error.hpp>
 #include <string>
 
 #include "kernels/block.hpp"
-#include "parallel/communicator.hpp"
-#include "samples/scratch.hpp"
 #include "samples/share.hpp"
 
 namespace orthant::samples {
 
-/// The ranks and threads that work together.
-struct Team {
-  const parallel::Communicator& comm;
-  int threads = 1;
-  Storage storage;
-  std::function<bool()> should_stop;
-
-  /// Called between blocks, where a failure reaches all ranks.
-  void stop_if_asked() const {
-    if (should_stop && should_stop()) throw Stopped("stopped before the work was done");
-  }
-};
-
 enum class Role : std::uint8_t {
   fitted,
-  unfitted,  ///< Gets sources, but stays out of the fit.
+  ineligible,  ///< Gets sources, but the user keeps it out of the fit.
   masked,
 };
 
-/// Raw samples, as one rank sees them: a dataset, or a caller's memory.
+/// Takes the outputs of consecutive samples, from the global index `first`; invalid samples have
+/// NaN. Several threads may call at once, in any order.
+using Sink = std::function<void(Index first, const kernels::Rows& outputs)>;
+
+/// Raw samples, as one rank sees them.
 class Source {
  public:
   virtual ~Source() = default;

@@ -18,22 +18,10 @@ Store::Store(const Share& share, Index rows, Precision precision, const Storage&
     first_spilled_ = share.first_block + memory_bytes / block_bytes_;
     bytes = (first_spilled_ - share.first_block) * block_bytes_;
     scratch_ = std::make_unique<ScratchFile>(storage);
-    thread_rooms_.resize(parallel::most_threads);
+    thread_rooms_.resize(most_threads);
   }
   memory_.reserve(bytes);
   placements_.resize(share.blocks());
-}
-
-Index Store::local_count() const {
-  Index count = 0;
-  for (const Placement& placement : placements_) count += placement.fitted();
-  return count;
-}
-
-Index Store::local_held_out() const {
-  Index count = 0;
-  for (const Placement& placement : placements_) count += placement.held_out - placement.barred;
-  return count;
 }
 
 kernels::Block Store::room(Index index) const {
@@ -43,16 +31,10 @@ kernels::Block Store::room(Index index) const {
   return {data, precision_, rows_, placement(index).kept};
 }
 
-kernels::Block Store::whole_block(Index index) const {
-  const kernels::Block block = room(index);
-  if (position(index) >= 0) scratch_->read(position(index), block.data, block.bytes());
-  return block;
-}
-
 kernels::Block Store::block(Index index) const {
-  kernels::Block fitted = whole_block(index);
-  fitted.samples = placement(index).fitted();
-  return fitted;
+  const kernels::Block view = room(index);
+  if (position(index) >= 0) scratch_->read(position(index), view.data, view.bytes());
+  return view;
 }
 
 kernels::Block Store::place(Index index, Placement placement) {
@@ -64,17 +46,16 @@ void Store::save(Index index, const kernels::Block& block) const {
   if (position(index) >= 0) scratch_->write(position(index), block.data, block.bytes());
 }
 
-void Store::hold_out(Index index, const std::vector<Index>& slots) {
+void Store::move_back(Index index, Index count, const std::vector<std::uint16_t>& slots) {
   if (slots.empty()) return;
   Placement& placement = placements_[index - share_.first_block];
   if (placement.places.empty()) {
     placement.places.resize(placement.kept);
     std::iota(placement.places.begin(), placement.places.end(), 0);
   }
-  const kernels::Block whole = whole_block(index);
+  const kernels::Block whole = block(index);
   for (auto slot = slots.rbegin(); slot != slots.rend(); ++slot) {
-    ++placement.held_out;
-    const Index last = placement.fitted();
+    const Index last = --count;
     std::swap(placement.places[*slot], placement.places[last]);
     kernels::with_type(precision_, [&]<class T>(T) {
       const kernels::Panel<T> panel = whole.panel<T>();
@@ -84,8 +65,17 @@ void Store::hold_out(Index index, const std::vector<Index>& slots) {
   save(index, whole);
 }
 
-void Store::readmit() {
-  for (Placement& placement : placements_) placement.held_out = placement.barred;
+Selection::Selection(const Store& store, Index Placement::*end) : store_(&store) {
+  for (Index index = store.share().first_block; index < store.share().end_block; ++index)
+    counts_.push_back(store.placement(index).*end);
+}
+
+Index Selection::count() const { return std::accumulate(counts_.begin(), counts_.end(), Index{0}); }
+
+kernels::Block Selection::block(Index index) const {
+  kernels::Block selected = store_->block(index);
+  selected.samples = count(index);
+  return selected;
 }
 
 }  // namespace orthant::samples

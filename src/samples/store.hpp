@@ -25,13 +25,9 @@ class Store {
   Precision precision() const { return precision_; }
   Index sample_bytes() const { return rows_ * kernels::bytes_per_value(precision_); }
   bool spills() const { return scratch_ != nullptr; }
-  /// Of the samples to fit, and of those that are held out but may be readmitted.
-  Index local_count() const;
-  Index local_held_out() const;
 
-  /// The samples to fit, and those with the held-out ones.
+  /// All the samples that it keeps.
   kernels::Block block(Index index) const;
-  kernels::Block whole_block(Index index) const;
   const Placement& placement(Index index) const { return placements_[index - share_.first_block]; }
 
   /// Records which samples a block keeps, and returns the room for them, to be filled and saved.
@@ -40,9 +36,11 @@ class Store {
   /// Declares that each block has been rewritten, where it lay, with fewer rows.
   void shrink_rows(Index rows) { rows_ = rows; }
 
-  /// Moves some of a block's samples, by ascending slot, behind those to fit.
-  void hold_out(Index index, const std::vector<Index>& slots);
-  void readmit();
+  /// Moves some of a block's first `count` samples, by ascending slot, behind the rest of those.
+  void move_back(Index index, Index count, const std::vector<std::uint16_t>& slots);
+  void set_fitted(Index index, Index count) {
+    placements_[index - share_.first_block].fitted = count;
+  }
 
  private:
   /// In the scratch file; negative for a block in memory.
@@ -58,6 +56,23 @@ class Store {
   std::unique_ptr<ScratchFile> scratch_;
   mutable std::vector<kernels::Buffer> thread_rooms_;
   std::vector<Placement> placements_;
+};
+
+/// A rank's part of some stored samples: the first few of each block.
+class Selection {
+ public:
+  explicit Selection(const Store& store, Index Placement::*end = &Placement::fitted);
+
+  const Store& store() const { return *store_; }
+  Index count(Index index) const { return counts_[index - store_->share().first_block]; }
+  /// Of the whole share.
+  Index count() const;
+  kernels::Block block(Index index) const;
+  void shorten(Index index, Index by) { counts_[index - store_->share().first_block] -= by; }
+
+ private:
+  const Store* store_;
+  std::vector<Index> counts_;
 };
 
 }  // namespace orthant::samples

@@ -14,7 +14,7 @@
 namespace orthant::simulate {
 namespace {
 
-using parallel::Random;
+
 using std::numbers::pi;
 using std::numbers::sqrt2;
 
@@ -72,17 +72,24 @@ std::vector<Index> picture_shape(Index pixels) {
   while (pixels % rows != 0) --rows;
   if (pixels > 16 * rows * rows)
     throw InputError(fmt::format(
-        "--samples {}: pictures need a product of two similar numbers, such as 262144", pixels));
+        "`recipe.samples` {}: pictures need a product of two similar numbers, such as 262144",
+        pixels));
   return {rows, pixels / rows};
+}
+
+Recipe with_defaults(Recipe recipe) {
+  if (!recipe.channels) recipe.channels = recipe.sources;
+  if (recipe.distributions.empty()) recipe.distributions = {"exponential"};
+  return recipe;
 }
 
 Table random_mixing(const Recipe& recipe) {
   Random random(recipe.seed, Random::Purpose::mixing);
-  const Index rank = std::min(recipe.sources, recipe.channels);
+  const Index rank = std::min(recipe.sources, *recipe.channels);
   Vector values = Vector::LinSpaced(rank, 0, -std::log(recipe.condition)).array().exp();
   values *= std::sqrt(static_cast<double>(rank)) / values.norm();
   const Matrix left =
-      linalg::random_orthogonal(recipe.channels, rank, random) * values.asDiagonal();
+      linalg::random_orthogonal(*recipe.channels, rank, random) * values.asDiagonal();
   return to_table(left * linalg::random_orthogonal(rank, recipe.sources, random));
 }
 
@@ -95,12 +102,14 @@ std::vector<std::string> distribution_names() {
 }
 
 Mixture::Mixture(Recipe recipe)
-    : recipe_(std::move(recipe)), shape_{recipe_.samples}, mixing_(random_mixing(recipe_)) {
+    : recipe_(with_defaults(std::move(recipe))),
+      shape_{recipe_.samples},
+      mixing_(random_mixing(recipe_)) {
   for (Index i = 0; i < recipe_.sources; ++i) {
     const std::string& name = recipe_.distributions[i % recipe_.distributions.size()];
     const auto found = distributions().find(name);
     if (found == distributions().end())
-      throw InputError(fmt::format("--distribution {}: unknown; choose from {}", name,
+      throw InputError(fmt::format("`recipe.distributions` {}: unknown; choose from {}", name,
                                    fmt::join(distribution_names(), ", ")));
     distributions_.push_back(found->second);
     if (found->second == nullptr) shape_ = picture_shape(recipe_.samples);
@@ -118,7 +127,7 @@ void Mixture::draw(Index sample, std::span<double> sources, std::span<double> ch
                                                    static_cast<double>(row) / width, recipe_.seed));
   Random noise(recipe_.seed, Random::Purpose::noise, sample);
   const Eigen::Map<const Vector> s(sources.data(), recipe_.sources);
-  for (Index j = 0; j < recipe_.channels; ++j) {
+  for (Index j = 0; j < mixing_.rows; ++j) {
     channels[j] = s.dot(Eigen::Map<const Vector>(&mixing_.values[j * s.size()], s.size()));
     if (recipe_.noise > 0) channels[j] += recipe_.noise * noise.normal();
   }

@@ -1,6 +1,6 @@
 // Arbitrary bytes must give a value or an InputError, and nothing else. See run.sh.
 
-#include "io/parsers.hpp"
+#include "io/formats/parsers.hpp"
 
 #include <orthant/error.hpp>
 

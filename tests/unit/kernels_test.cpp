@@ -18,8 +18,7 @@ void for_each_kernel_case(const Body& body) {
            {std::pair(1, 1), {2, 511}, {3, 64}, {7, 500}, {16, 65}, {29, 300}, {131, 1100}}) {
         SCOPED_TRACE(kernels::instruction_set() + ", k = " + std::to_string(k));
         const Matrix values = gaussian(count, k + 2, k);
-        const auto map =
-            samples::affine_map(gaussian(k, k + 2, 1) / std::sqrt(k), gaussian(k, 1, 2));
+        const auto map = AffineMap{gaussian(k, k + 2, 1) / std::sqrt(k), gaussian(k, 1, 2)};
         body(values, make_store(alone(), values, precision).block(0), map,
              precision == Precision::float32 ? 5e-6 : 1e-13);
       }
@@ -34,7 +33,7 @@ struct Layout {
   std::vector<Index> parts;
 };
 
-std::vector<Layout> all_requests(const kernels::AffineMap& map) {
+std::vector<Layout> all_requests(const AffineMap& map) {
   const Index k = map.outputs();
   const kernels::Bins bins{0.5F, 1, 3};
   return {
@@ -49,7 +48,7 @@ std::vector<Layout> all_requests(const kernels::AffineMap& map) {
 
 TEST(TunedKernels, MatchTheReference) {
   for_each_kernel_case([](const Matrix& /*values*/, const kernels::Block& block,
-                          const kernels::AffineMap& map, double tolerance) {
+                          const AffineMap& map, double tolerance) {
     for (const auto& [request, parts] : all_requests(map)) {
       std::vector<double> tuned(kernels::sum_count(request));
       std::vector<double> plain = tuned;
@@ -65,8 +64,8 @@ TEST(TunedKernels, MatchTheReference) {
 }
 
 TEST(Emitter, GivesTheAffineMapOfTheIngestedValues) {
-  for_each_kernel_case([](const Matrix& values, const kernels::Block& block,
-                          const kernels::AffineMap& map, double tolerance) {
+  for_each_kernel_case([](const Matrix& values, const kernels::Block& block, const AffineMap& map,
+                          double tolerance) {
     kernels::Buffer buffer;
     std::byte* room = buffer.reserve(8 * block.samples * map.outputs());
     kernels::make_emitter(map, block.precision)(block, room);

@@ -4,7 +4,7 @@
 #include "kernels/kernel.hpp"
 #include "kernels/transfer.hpp"
 #include "linalg/dense.hpp"
-#include "noisy/likelihood.hpp"
+#include "methods/noisy/likelihood.hpp"
 #include "support.hpp"
 
 namespace orthant::test {
@@ -62,7 +62,7 @@ Integrals integrate(const noisy::Prior& prior, double mu, double tau) {
 void expect_moments(const noisy::Prior& prior, double mu, double tau, Precision precision) {
   const Integrals wanted = integrate(prior, mu, tau);
   const Matrix white = Matrix::Constant(1, 1, 1 / std::sqrt(tau));
-  const auto map = samples::linear_map(white);
+  const auto map = linear_map(white);
   const kernels::PosteriorSums request{
       noisy::make_posterior(white, {prior}, {EStep::shared_ep, Vector::Ones(1)}, map)};
   const samples::Store store = make_store(alone(), Matrix::Constant(1, 1, mu), precision);
@@ -106,7 +106,7 @@ struct GradientCase {
 
 void expect_gradient(const GradientCase& c, const samples::Samples& all) {
   const Index k = std::ssize(c.priors);
-  const samples::Moments moments = all.moments();
+  const Moments moments = all.moments();
   const Vector mean = Vector::Constant(c.channels, 0.2);
   const Vector centre = moments.mean + mean;
   const bool is_isotropic = c.noise == NoiseModel::isotropic;

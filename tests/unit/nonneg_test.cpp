@@ -1,14 +1,14 @@
 #include <numeric>
 
-#include "ica/infomax.hpp"
 #include "linalg/block_cyclic.hpp"
 #include "linalg/dense.hpp"
+#include "methods/ica/infomax.hpp"
+#include "methods/nonneg/edge_likelihood.hpp"
+#include "methods/nonneg/paper_rules.hpp"
 #include "metrics/metrics.hpp"
-#include "nonneg/edge_likelihood.hpp"
-#include "nonneg/paper_rules.hpp"
-#include "nonneg/profile.hpp"
+#include "prepare/whitening.hpp"
+#include "samples/profile.hpp"
 #include "support.hpp"
-#include "whiten/whitening.hpp"
 
 namespace orthant::test {
 namespace {
@@ -38,8 +38,7 @@ TEST(RotationProblem, GradientMatchesFiniteDifferences) {
 TEST(RefinedLikelihoods, GradientsMatchFiniteDifferences) {
   with_samples({world(), 1}, gaussian(2000, 4, 9), [](const samples::Samples& all) {
     const samples::Population population{all, all.moments()};
-    const samples::Outputs outputs{Matrix::Identity(4, 4) + 0.2 * gaussian(4, 4, 1),
-                                   Vector::Ones(4)};
+    const AffineMap outputs{Matrix::Identity(4, 4) + 0.2 * gaussian(4, 4, 1), Vector::Ones(4)};
     const auto check = [](optimize::Problem&& problem) {
       problem.try_step({});
       problem.accept();
@@ -59,7 +58,7 @@ TEST(RefinedLikelihoods, GradientsMatchFiniteDifferences) {
 TEST(Profile, GivesTheClosedFormsOfAUniformOutput) {
   with_samples({world(), 1}, Vector::LinSpaced(100'000, 0, 1), [](const samples::Samples& all) {
     const auto profile =
-        nonneg::profiles(all, {Matrix::Ones(1, 1), Vector::Zero(1)}, nonneg::edge_bins)[0];
+        samples::profiles(all, {Matrix::Ones(1, 1), Vector::Zero(1)}, samples::edge_bins)[0];
     EXPECT_NEAR(profile.quantile(0.3), 0.3, 1e-4);
     const nonneg::Edge edge = profile.sharpest_edge({1000}, -1);
     const double p = edge.share;
@@ -102,15 +101,15 @@ TEST(Whitening, IsTheSymmetricRootAndSurvivesAnyUnits) {
   for (const double ratio : {1.0, 1e8}) {
     Vector units = Vector::Ones(5);
     units.head(2) *= ratio;
-    const whiten::Channels channels{units,
-                                    units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
-                                    covariance,
-                                    {},
-                                    Vector::Ones(5)};
-    const whiten::Span span = whiten::find_span(channels);
+    const prepare::Channels channels{units,
+                                     units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
+                                     covariance,
+                                     {},
+                                     Vector::Ones(5)};
+    const prepare::Span span = prepare::find_span(channels);
     EXPECT_EQ(span.rank(), 5);
     for (const Index k : {3, 5}) {
-      const auto whitening = whiten::whiten(span, principal_axes(span, channels), channels, k);
+      const auto whitening = prepare::whiten(span, principal_axes(span, channels), channels, k);
       const Matrix v = whitening.matrix * units.asDiagonal();
       EXPECT_LT(largest(v * covariance * v.transpose() - Matrix::Identity(k, k)), 1e-10);
       if (k < 5 || ratio > 1) continue;

@@ -16,7 +16,7 @@ double order_free_total(const std::vector<double>& terms) {
 
 TEST(OrderFreeSum, HasTheSameBitsForAnyOrderAndGrouping) {
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
-    parallel::Random draws = random(seed);
+    Random draws = random(seed);
     std::vector<double> terms(300);
     long double exact = 0;
     double biggest = 0;
@@ -43,7 +43,7 @@ TEST(OrderFreeSum, ReturnsOneTermExactlyAndFlagsInfinity) {
   EXPECT_TRUE(std::isnan(order_free_total({1, std::numeric_limits<double>::infinity(), 2})));
 }
 
-TEST(Communicator, GivesEveryRankTheErrorOfOne) {
+TEST(Ranks, GivesEveryRankTheErrorOfOne) {
   try {
     world().fail_together([] {
       if (world().rank() == world().size() - 1) throw InputError("the last rank's trouble");
@@ -54,7 +54,7 @@ TEST(Communicator, GivesEveryRankTheErrorOfOne) {
   }
 }
 
-TEST(Communicator, BroadcastsNestedValues) {
+TEST(Ranks, BroadcastsNestedValues) {
   using Value = std::map<std::string, std::optional<std::variant<int, std::vector<std::string>>>>;
   const Value sent{{"a", 3}, {"b", std::nullopt}, {"c", std::vector<std::string>{"x", ""}}};
   EXPECT_TRUE(world().on_root([&] { return Value(sent); }) == sent);

@@ -3,8 +3,8 @@
 #include <orthant/error.hpp>
 
 #include "io/boxes.hpp"
+#include "prepare/survey.hpp"
 #include "samples/pass.hpp"
-#include "samples/survey.hpp"
 #include "support.hpp"
 
 namespace orthant::test {
@@ -13,8 +13,8 @@ namespace {
 TEST(Pass, HasTheSameBitsOnAnyTeam) {
   for (const Index count : {2, 700, 40'001}) {
     const Matrix values = gaussian(count, 5, 3);
-    const kernels::NegativeSums request{samples::linear_map(gaussian(5, 5, 4))};
-    const auto sums = [&](const parallel::Communicator& comm, int threads) {
+    const kernels::NegativeSums request{linear_map(gaussian(5, 5, 4))};
+    const auto sums = [&](const parallel::Ranks& comm, int threads) {
       return samples::sum_store({comm, threads}, make_store(comm, values, Precision::float32),
                                 request);
     };
@@ -24,7 +24,7 @@ TEST(Pass, HasTheSameBitsOnAnyTeam) {
 
 TEST(Subsets, HaveTheSameSamplesOnAnyTeamAndCoverOrderedData) {
   const Matrix ramp = Vector::LinSpaced(100'003, 0, 1);
-  const auto subset_mean = [&](const parallel::Communicator& comm) {
+  const auto subset_mean = [&](const parallel::Ranks& comm) {
     double mean = 0;
     with_samples({comm, 2}, ramp, [&](const samples::Samples& all) {
       const samples::Samples subset = all.subset(3000);
@@ -42,8 +42,7 @@ TEST(Subsets, HaveTheSameSamplesOnAnyTeamAndCoverOrderedData) {
 TEST(Selections, PickAndHoldOutWhatTheRuleSays) {
   const Matrix ramp = Vector::LinSpaced(10'000, 0, 9999);
   with_samples({world(), 2}, ramp, [](const samples::Samples& all) {
-    const kernels::Rule below_100{
-        samples::affine_map(Matrix::Ones(1, 1), Vector::Constant(1, -99.5))};
+    const kernels::Rule below_100{AffineMap{Matrix::Ones(1, 1), Vector::Constant(1, -99.5)}};
     const auto set = all.working_set(below_100, 0.01);
     EXPECT_EQ(set->gather(), Vector::LinSpaced(100, 0, 99));
     EXPECT_DOUBLE_EQ(set->moments().mean(0), 4950.0 / 10'000);
@@ -77,7 +76,7 @@ TEST(Survey, KeepsItsDigitsWhenTheFirstSamplesMislead) {
   const Index end = 3000 * (world().rank() + 1) / world().size();
   const samples::MemorySource source(
       world(), {&table.values[first * 3], Precision::float64, 3, end - first});
-  const samples::Survey survey = samples::survey({world(), 1}, source, nullptr);
+  const prepare::Survey survey = prepare::survey({world(), 1}, source, nullptr);
   EXPECT_EQ(survey.valid_samples, 2900);
   EXPECT_NEAR(survey.deviation()(0), deviation(0), 1e-7);
   EXPECT_NEAR(survey.deviation()(1) * 1e100, deviation(1), 1e-12);

@@ -9,8 +9,8 @@
 namespace orthant::test {
 namespace {
 
-const parallel::Communicator* world_communicator = nullptr;
-const parallel::Communicator* own_communicator = nullptr;
+const parallel::Ranks* world_communicator = nullptr;
+const parallel::Ranks* own_communicator = nullptr;
 
 /// Ranks other than the root print only their failures.
 class FailurePrinter : public testing::EmptyTestEventListener {
@@ -21,18 +21,17 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 
 }  // namespace
 
-const parallel::Communicator& world() { return *world_communicator; }
-const parallel::Communicator& alone() { return *own_communicator; }
+const parallel::Ranks& world() { return *world_communicator; }
+const parallel::Ranks& alone() { return *own_communicator; }
 
 Matrix gaussian(Index rows, Index columns, std::uint64_t seed) {
-  parallel::Random draws = random(seed);
+  Random draws = random(seed);
   Matrix matrix(rows, columns);
   std::generate_n(matrix.data(), matrix.size(), [&] { return draws.normal(); });
   return matrix;
 }
 
-samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
-                          Precision precision) {
+samples::Store make_store(const parallel::Ranks& comm, const Matrix& values, Precision precision) {
   const auto share = samples::Share::even(values.rows(), values.cols(), comm.rank(), comm.size());
   samples::Store store(share, values.cols(), precision);
   const Table table = to_table(values);
@@ -71,8 +70,8 @@ int main(int argc, char** argv) {
   int status = 0;
   {
     const linalg::BlasThreads serial_blas(1);
-    const parallel::Communicator everyone(MPI_COMM_WORLD);
-    const parallel::Communicator self(MPI_COMM_SELF);
+    const parallel::Ranks everyone(MPI_COMM_WORLD);
+    const parallel::Ranks self(MPI_COMM_SELF);
     test::world_communicator = &everyone;
     test::own_communicator = &self;
     if (!everyone.is_root()) {

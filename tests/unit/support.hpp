@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "linalg/matrix.hpp"
-#include "parallel/communicator.hpp"
-#include "parallel/random.hpp"
+#include "base/matrix.hpp"
+#include "base/random.hpp"
+#include "parallel/ranks.hpp"
 #include "samples/memory_source.hpp"
 #include "samples/samples.hpp"
 #include "samples/store.hpp"
@@ -15,18 +15,16 @@
 // Tests use EXPECT, not ASSERT: a rank that returned early would strand the others.
 namespace orthant::test {
 
-const parallel::Communicator& world();
-const parallel::Communicator& alone();
+const parallel::Ranks& world();
+const parallel::Ranks& alone();
 
-inline parallel::Random random(std::uint64_t seed) {
-  return {seed, parallel::Random::Purpose::noise};
-}
+inline Random random(std::uint64_t seed) { return {seed, Random::Purpose::noise}; }
 
 /// Standard normal entries.
 Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
 
 /// This rank's share of samples x rows values that every rank holds.
-samples::Store make_store(const parallel::Communicator& comm, const Matrix& values,
+samples::Store make_store(const parallel::Ranks& comm, const Matrix& values,
                           Precision precision = Precision::float64);
 
 /// Sample by sample.

@@ -20,6 +20,7 @@ struct BinaryPrior {
     return MixturePrior{{{{0.5, centre - 1, 0}, {0.5, centre + 1, 0}}}, 2};
   }
   bool operator==(const BinaryPrior&) const = default;
+  friend void serialize(auto& archive, BinaryPrior& prior) { archive(prior.centre); }
 };
 
 }  // namespace orthant::kernels

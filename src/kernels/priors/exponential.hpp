@@ -11,6 +11,7 @@ struct ExponentialPrior {
   static PriorFacts facts() { return {.mean = 1, .is_symmetric = false}; }
   static std::optional<MixturePrior> as_mixture() { return std::nullopt; }
   bool operator==(const ExponentialPrior&) const = default;
+  friend void serialize(auto& /*archive*/, ExponentialPrior& /*prior*/) {}
 };
 
 }  // namespace orthant::kernels

@@ -10,6 +10,7 @@ struct GaussianPrior {
   static PriorFacts facts() { return {.mean = 0, .is_symmetric = true}; }
   static std::optional<MixturePrior> as_mixture() { return MixturePrior{{{{1, 0, 1}}}, 1}; }
   bool operator==(const GaussianPrior&) const = default;
+  friend void serialize(auto& /*archive*/, GaussianPrior& /*prior*/) {}
 };
 
 }  // namespace orthant::kernels

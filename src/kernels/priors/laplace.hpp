@@ -11,6 +11,7 @@ struct LaplacePrior {
   static PriorFacts facts() { return {.mean = 0, .is_symmetric = true}; }
   static std::optional<MixturePrior> as_mixture() { return std::nullopt; }
   bool operator==(const LaplacePrior&) const = default;
+  friend void serialize(auto& /*archive*/, LaplacePrior& /*prior*/) {}
 };
 
 }  // namespace orthant::kernels

@@ -19,6 +19,7 @@ struct MixturePrior {
     double variance = 0;
 
     bool operator==(const Component&) const = default;
+    friend void serialize(auto& archive, Component& c) { archive(c.weight, c.mean, c.variance); }
   };
 
   std::array<Component, most_components> components{};
@@ -42,6 +43,9 @@ struct MixturePrior {
   }
   std::optional<MixturePrior> as_mixture() const { return *this; }
   bool operator==(const MixturePrior&) const = default;
+  friend void serialize(auto& archive, MixturePrior& p) {
+    archive(p.components, p.count, p.learned);
+  }
 };
 
 }  // namespace orthant::kernels

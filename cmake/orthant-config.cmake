@@ -1,3 +1,0 @@
-include(CMakeFindDependencyMacro)
-find_dependency(MPI COMPONENTS CXX)
-include("${CMAKE_CURRENT_LIST_DIR}/orthant-targets.cmake")

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <orthant/array.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace orthant {
+
+/// An array, or where to find one: FILE or FILE:/dataset.
+struct Data {
+  std::string location;
+  std::shared_ptr<Array> array;
+
+  // Implicit, so that a list may hold both kinds.
+  Data(std::string where) : location(std::move(where)) {}
+  Data(const char* where) : location(where) {}
+  Data(std::shared_ptr<Array> values) : array(std::move(values)) {}
+};
+
+/// Includes both ends; an open range has no last.
+struct Range {
+  Index first = 0;
+  std::optional<Index> last;
+};
+using Ranges = std::vector<Range>;
+
+enum class Join { samples, channels };
+
+/// The data, and how to read it. Some axes are the channels, and all others, row by row, are the
+/// samples.
+struct Input {
+  std::vector<Data> arrays;
+  /// By default those that the array names, or else the last. None makes an array one channel.
+  std::optional<std::vector<Index>> channel_axes;
+  /// By default along samples.
+  std::optional<Join> join;
+  /// Means no value, besides those that the arrays declare and the customary ones.
+  std::optional<double> fill_value;
+  /// The channels to fit; empty for all.
+  Ranges channels;
+  /// In the samples' shape: one for all arrays, or one for each. Samples at a zero get NaN sources.
+  std::vector<Data> masks;
+  /// Samples at a zero only stay out of the fit.
+  std::vector<Data> fit_masks;
+  /// Whether each rank gives only its own samples and masks, which follow each other in rank
+  /// order. Otherwise all ranks give the same arrays, and each reads its share.
+  bool is_spread = false;
+};
+
+}  // namespace orthant

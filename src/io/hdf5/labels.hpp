@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/container.hpp"
+#include "io/hdf5/record.hpp"
+
+namespace orthant::io {
+
+/// Copies what labels an input's axes: their names, and from an HDF5 file its dimension scales and
+/// the vectors beside it that are as long as an axis, such as wavelengths. Those keep their names,
+/// unless they are taken. The input's own attributes go to /input.
+void copy_labels(const Contents& contents, Hdf5Record& record);
+
+}  // namespace orthant::io

@@ -1,0 +1,95 @@
+// The checks that involve several options, a method or the data's shape.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/names.hpp"
+#include "base/options.hpp"
+#include "methods/method.hpp"
+
+namespace orthant::methods {
+namespace {
+
+void refuse_foreign_options(const Job& job) {
+  const Options& options = job.options;
+  const std::vector<Optimizer> allowed = definition_of(options.method).facts().optimizers;
+  if (std::ranges::count(allowed, options.optimizer) == 0)
+    throw InputError(fmt::format("`optimizer` {}: `method` {} has {}; choose one of those",
+                                 to_name(options.optimizer), to_name(options.method),
+                                 fmt::join(to_names(allowed), ", ")));
+  for (const OptionRow& row : option_rows()) {
+    const std::vector<Method> takers = takers_of(row.name);
+    if (!takers.empty() && std::ranges::count(takers, options.method) == 0 && row.is_set(job))
+      throw InputError(fmt::format("`{}` needs `method` {}; choose that, or drop it", row.name,
+                                   fmt::join(to_names(takers), " or ")));
+  }
+}
+
+}  // namespace
+
+std::vector<Method> takers_of(const std::string& option) {
+  static const std::map<std::string, std::vector<Method>> takers = [] {
+    std::map<std::string, std::vector<Method>> all;
+    for (const auto& [name, method] : names(Method{}))
+      for (const std::string& own : definition_of(method).facts().own_options)
+        all[own].push_back(method);
+    return all;
+  }();
+  return takers.contains(option) ? takers.at(option) : std::vector<Method>();
+}
+
+void check_options(const Job& job) {
+  check_values(job);
+  refuse_foreign_options(job);
+  const Options& options = job.options;
+  const Definition& method = definition_of(options.method);
+  if (options.standardize && options.photon_weights)
+    throw InputError("`standardize` and `photon_weights` both scale the channels; choose one");
+  if (options.initial_mixing && options.init != Init::automatic)
+    throw InputError("`init` and `initial_mixing` both name a start; set only one");
+  if (options.initial_mixing && options.sources &&
+      *options.sources != options.initial_mixing->columns)
+    throw InputError(
+        fmt::format("`initial_mixing` has {} sources, and `sources` asks for {}; make them agree",
+                    options.initial_mixing->columns, *options.sources));
+  method.check(options);
+  if (const auto count = method.needs(options).most_sources; count && options.variance_share)
+    throw InputError(fmt::format(
+        "`variance_share` cannot choose the count, as other options set it to {}; drop it",
+        *count));
+  if (job.output.variances && job.output.model_only)
+    throw InputError("`variances` go beside the sources, which `model_only` leaves out; drop one");
+}
+
+void check_against_shape(const samples::Source& source, const Options& options) {
+  const Index d = source.channels();
+  if (!definition_of(options.method).needs(options).allows_more_sources_than_channels &&
+      options.sources.value_or(1) > d)
+    throw InputError(
+        fmt::format("{}: `sources` {} is above the rank: there are {} channels; lower it",
+                    source.name(), *options.sources, d));
+  for (const OptionRow& row : option_rows()) {
+    if (row.matrix == nullptr || !(options.*row.matrix)) continue;
+    const Table& matrix = *(options.*row.matrix);
+    const bool serves_all_channels = row.may_be_scalar && matrix.values.size() == 1;
+    if (matrix.rows != d && !serves_all_channels)
+      throw InputError(fmt::format(
+          "{}: has {} channels, and the matrix of `{}` has {} rows; give it a row per channel",
+          source.name(), d, row.name, matrix.rows));
+  }
+}
+
+void check_model(const Model& model) {
+  const Index d = model.mixing.rows;
+
+  const Index entries = d * model.mixing.columns;
+  if (entries == 0 || std::ssize(model.mixing.values) != entries ||
+      std::ssize(model.unmixing.values) != entries || std::ssize(model.offset) != d ||
+      std::ssize(model.mean) != d || std::ssize(model.deviation) != d ||
+      std::ssize(model.channels_used) != d)
+    throw InputError("the model's parts differ in size; use one that was fitted or loaded");
+}
+
+}  // namespace orthant::methods

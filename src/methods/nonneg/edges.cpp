@@ -1,0 +1,113 @@
+#include "methods/nonneg/edges.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/statistics.hpp"
+
+namespace orthant::nonneg {
+namespace {
+
+/// A long tail is no edge, and has no outliers by this measure.
+double bound_if_edge(const Profile& profile) {
+  constexpr double far_away = -1e6;
+  return profile.quantile(0.02) - profile.quantile(0.005) < 0.3 ? outlier_bound(profile) : far_away;
+}
+
+}  // namespace
+
+Edges::Edges(const samples::Population& population, const Matrix& unmixing)
+    : outputs(AffineMap{unmixing, {}}.standardized(population.moments)),
+      profiles(samples::profiles(population.samples, outputs, samples::even_bins)) {
+  const Index k = outputs.outputs();
+  const EdgeLimits limits{least_edge_samples(k, profiles[0].count())};
+  Vector signs = Vector::Ones(k);
+  Vector positions(k);
+  Vector bounds(k);
+  std::vector<double> ceilings;
+  for (Index i = 0; i < k; ++i) {
+    Profile other = profiles[i].mirrored();
+    Edge edge = sharpest_edge(profiles[i], limits, outlier_bound(profiles[i]));
+    if (const Edge upper = sharpest_edge(other, limits, outlier_bound(other));
+        upper.blur < edge.blur) {
+      std::swap(profiles[i], other);
+      signs(i) = -1;
+      edge = upper;
+    }
+    positions(i) = edge.position;
+    bounds(i) = outlier_bound(profiles[i]);
+    ceilings.push_back(-bound_if_edge(other) - bounds(i));
+  }
+  outputs = outputs.scaled(signs);
+  outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
+              ceilings};
+
+  // A second look, with bins that are finest where the edges are.
+  outputs.bias -= positions;
+  const std::vector<Profile> close =
+      samples::profiles(population.samples, outputs, samples::edge_bins);
+  for (Index i = 0; i < k; ++i) {
+    lower.push_back(sharpest_edge(close[i], limits, bounds(i) - positions(i)));
+    outputs.bias(i) -= lower[i].position;
+    lower[i].position += positions(i);
+  }
+}
+
+double Edges::score() const {
+  double sum = 0;
+  for (const Edge& edge : lower) sum += std::log(edge.blur + 1 / profiles[0].count());
+  return sum / static_cast<double>(lower.size());
+}
+
+double Edges::least_blur() const {
+  return std::min_element(lower.begin(), lower.end(),
+                          [](const Edge& a, const Edge& b) { return a.blur < b.blur; })
+      ->blur;
+}
+
+bool Edges::look_non_negative() const {
+  const auto sharp =
+      std::count_if(lower.begin(), lower.end(), [](const Edge& e) { return e.blur < 0.5; });
+  // The shorter reach from the median, in interquartile ranges: 2.13 for a Gaussian.
+  std::vector<double> reaches;
+  for (const Profile& profile : profiles) {
+    const double middle = profile.quantile(0.5);
+    reaches.push_back(std::min(middle - profile.quantile(0.002), profile.quantile(0.998) - middle) /
+                      (profile.quantile(0.75) - profile.quantile(0.25)));
+  }
+  return 4 * sharp >= std::ssize(lower) || median(reaches) < 1.9;
+}
+
+AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero) {
+  const Index k = edges.outputs.outputs();
+  const Vector means = edges.outputs.matrix * (moments.mean - zero);
+  // The data's zero is a true one if every output lies on one side of it, and most begin near it.
+  bool is_one_sided = true;
+  std::vector<double> gaps;
+  for (Index i = 0; i < k; ++i) {
+    const Profile profile = means(i) < 0 ? edges.profiles[i].mirrored() : edges.profiles[i];
+    is_one_sided = is_one_sided && profile.share_below(-std::abs(means(i))) < 0.1;
+    gaps.push_back(std::abs(means(i)) + profile.quantile(0.002));
+  }
+  const bool trusts_zero = is_one_sided && median(gaps) < 2;
+
+  Vector signs(k);
+  Vector floors(k);  // about the mean
+  bool keeps_zero = true;
+  for (Index i = 0; i < k; ++i) {
+    const Edge& edge = edges.lower[i];
+    const double skewness = edges.profiles[i].skewness();
+    const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
+    signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
+    const bool has_edge = signs(i) > 0 && edge.blur < 1;
+    const double width = has_edge ? edge.depth / edge.share : 0.1;
+    floors(i) = has_edge ? edge.position - width
+                         : signs(i) * edges.profiles[i].quantile(signs(i) > 0 ? 0.01 : 0.99);
+    keeps_zero = keeps_zero && signs(i) * means(i) + floors(i) > -(4 * width + 0.05);
+  }
+  const Matrix unmixing = signs.asDiagonal() * edges.outputs.matrix;
+  if (keeps_zero || trusts_zero) return {unmixing, -unmixing * zero};
+  return {unmixing, -unmixing * moments.mean - floors};
+}
+
+}  // namespace orthant::nonneg

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "methods/method.hpp"
+
+namespace orthant::methods {
+
+/// Which sources go into rebuilt data.
+struct Kept {
+  std::vector<Index> sources;
+  /// Whether what the model does not explain stays too. The other sources are then subtracted from
+  /// the data, and the kept ones serve only to fill gaps.
+  bool keeps_residual = true;
+};
+
+/// Turns a source's samples into rebuilt ones, holding a few blocks at a time.
+class Rebuilder {
+ public:
+  /// Collective. Keeps references to the model and the source.
+  Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source);
+
+  /// Sends this rank's share to `sink`. Local.
+  void emit(const samples::Team& team, const Kept& kept, Precision precision,
+            const samples::Sink& sink) const;
+
+ private:
+  /// Keeps what each thread has read last, so that the input is decoded only once.
+  class Recorder : public samples::SourceView {
+   public:
+    Recorder(const samples::Source& source, int threads) : SourceView(source), reads_(threads) {}
+    kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
+    const kernels::Rows& last_read() const;
+
+   private:
+    mutable std::vector<std::pair<kernels::Buffer, kernels::Rows>> reads_;
+  };
+
+  const Model& model_;
+  Recorder source_;
+  Application application_;
+};
+
+}  // namespace orthant::methods

@@ -1,0 +1,90 @@
+#include "pipeline/ends.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+io::JoinedSource open_input(const parallel::Ranks& comm, const Input& input) {
+  return comm.all_or_none([&] {
+    return input.is_spread ? io::JoinedSource(input, 0, 1)
+                           : io::JoinedSource(input, comm.rank(), comm.size());
+  });
+}
+
+}  // namespace
+
+Ends::Ends(const Context& context)
+    : context_(context),
+      joined_(open_input(context.comm, context.job.input)),
+      precision_(joined_.precision()),
+      read_files_(context.read_files([this] { return joined_.files(); })) {
+  if (!context.job.input.is_spread) return;
+  spread_.emplace(context.comm, joined_);
+  precision_ = static_cast<Precision>(
+      std::ranges::max(context.comm.all_gather(static_cast<Index>(precision_))));
+}
+
+void Ends::claim_output() {
+  if (!context_.job.output.path.empty())
+    file_.emplace(context_.team, context_.job.output, read_files_);
+}
+
+void Ends::stage() {
+  const samples::Team& team = context_.team;
+  if (!spread_) return joined_.stage(team);
+  team.comm.fail_together([&] {
+    const Communicator self;
+    const parallel::Ranks alone(self);
+    joined_.stage({alone, team.threads, team.storage, team.should_stop});
+  });
+  spread_->fetch();
+}
+
+std::vector<io::SampleArray> Ends::arrays(const std::string& path, Index width) const {
+  // The ranks' own shapes need not fit together.
+  if (spread_) return {{path, {spread_->share().total_samples}, width}};
+  return joined_.arrays(path, width);
+}
+
+std::vector<io::SampleArray> Ends::source_arrays(kernels::Readout& readout) const {
+  const Index k = kernels::output_count(readout);
+  std::vector<io::SampleArray> all = arrays("/sources", k);
+  if (!context_.job.output.variances) return all;
+  std::get<kernels::PosteriorMoments>(readout).with_variances = true;
+  for (io::SampleArray& array : arrays("/source_variance", k)) {
+    array.first_column = k;
+    all.push_back(array);
+  }
+  return all;
+}
+
+std::vector<io::SampleArray> Ends::rebuilt_arrays() const {
+  return spread_ ? arrays("/x", joined_.channels()) : joined_.arrays_like_input("/x");
+}
+
+void Ends::deliver(io::Contents contents, Index width) const {
+  const Output& output = context_.job.output;
+  contents.channel_names = reading().channel_names;
+  if (!spread_) contents.labelled = &joined_.parts().front();
+  if (output.model_only) contents.arrays.clear();
+  if (!output.on_batch) return file_ ? file_->write(contents) : void();
+
+  const auto emit = contents.emit;
+  const auto emit_to_all = [&](const samples::Sink& caller) {
+    const bool shares_pass = file_ && !contents.arrays.empty();
+    if (!shares_pass) context_.comm.fail_together([&] { emit(context_.team, caller); });
+    contents.emit = [&](const samples::Team& team, const samples::Sink& file) {
+      emit(team, [&](Index first, const kernels::Rows& rows) {
+        file(first, rows);
+        caller(first, rows);
+      });
+    };
+    if (file_) file_->write(contents);
+  };
+  const samples::Sink caller = [&](Index first, const kernels::Rows& rows) {
+    output.on_batch({first, rows.samples, rows.channels, rows.precision, rows.data});
+  };
+  spread_ ? spread_->return_outputs(width, contents.precision, emit_to_all, caller)
+          : emit_to_all(caller);
+}
+
+}  // namespace orthant::pipeline

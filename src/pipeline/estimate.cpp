@@ -1,0 +1,189 @@
+#include "pipeline/estimate.hpp"
+
+#include <fmt/format.h>
+
+#include "base/names.hpp"
+#include "methods/method.hpp"
+#include "metrics/metrics.hpp"
+#include "pipeline/restarts.hpp"
+
+namespace orthant::pipeline {
+namespace {
+
+/// One try at a fit, from the first read to the restarts. Data moves through its steps one way.
+class Attempt {
+ public:
+  Attempt(const samples::Team& team, const samples::Source& source, const prepare::Setup& setup,
+          checkpoint::Checkpointer& checkpointer, Summary& summary)
+      : team_(team),
+        source_(source),
+        setup_(setup),
+        options_(setup.options),
+        checkpointer_(checkpointer),
+        summary_(summary),
+        intake_(prepare::take_in(team, source, setup,
+                                 [&](const std::string& read, const prepare::Survey& survey) {
+                                   checkpointer.confirm(read, survey);
+                                 })),
+        frame_(prepare::make_frame(team, source, intake_, setup, [&](const Matrix& premise) {
+          return checkpointer.axes_trail(premise);
+        })) {}
+
+  /// None if the method rejects the number of sources.
+  std::optional<Estimate> run() && {
+    project();
+    if (!search()) return std::nullopt;
+    if (options_.restarts > 0)
+      measure_stability(team_, intake_.store, frame_, model_, options_, checkpointer_, summary_);
+    return Estimate{{std::move(model_)}, std::move(intake_.store), std::move(readout_)};
+  }
+
+ private:
+  void note(const std::string& text) const { optimize::add_note(options_, summary_, text); }
+
+  /// Rewrites the stored samples in the method's own coordinates.
+  void project() {
+    const prepare::Channels& channels = frame_.channels;
+    const samples::Projection projection = team_.comm.on_root([&] {
+      separator_ = methods::definition_of(options_.method).separator(frame_, options_);
+      describe_input();
+      const Matrix& matrix = separator_->projection();
+      return intake_.gaps
+                 ? prepare::projection_with_gaps(intake_.gaps->scaling, matrix, channels.mean,
+                                                 channels.deviation, indices_of(frame_.span.used))
+                 : samples::Projection(intake_.survey.scaling, matrix, channels.mean,
+                                       channels.deviation);
+    });
+    const bool has_read_again = samples::project_in_place(
+        team_, intake_.gaps ? intake_.gaps->source : source_, projection, intake_.store);
+    summary_.figures["input_reads"] += intake_.survey.reads + (has_read_again ? 1 : 0) +
+                                       (setup_.eigensolver == Eigensolver::scalapack ? 1 : 0);
+  }
+
+  void describe_input() {
+    const prepare::Survey& survey = intake_.survey;
+    for (const auto& texts : {source_.notes(), survey.notes, frame_.span.notes})
+      for (const std::string& text : texts) note(text);
+    summary_.samples = source_.share().total_samples;
+    summary_.masked_samples = survey.masked_samples;
+    summary_.invalid_samples = summary_.samples - survey.masked_samples - survey.valid_samples;
+    summary_.rank = frame_.span.rank() + frame_.span.unseen;
+    summary_.eigenvalues = to_list(frame_.axes.variances);
+    summary_.figures["total_variance"] = frame_.axes.variances.sum() + frame_.span.unseen_variance;
+  }
+
+  bool search() {
+    bool is_found = false;
+    samples::select_on_root(team_, intake_.store, options_.seed, [&](const samples::Samples& all) {
+      summary_.seconds = checkpointer_.seconds();
+      optimize::Monitor monitor(options_, summary_, all,
+                                checkpointer_.search_trail(separator_->projection()), gauge());
+      std::optional<methods::Separation> separation =
+          separator_->separate({all, false, start()}, monitor);
+      summary_.passes += all.passes();
+      is_found = separation.has_value();
+      if (!is_found) return all;
+      keep(*separation);
+      return separation->fitted;
+    });
+    team_.comm.broadcast(is_found);
+    return is_found;
+  }
+
+  /// Where a checkpoint cannot be followed exactly, the search starts from its estimate.
+  std::optional<Table> start() const {
+    const std::optional<Table>& saved = checkpointer_.start();
+    if (!saved || saved->columns != frame_.sources || options_.most_sources)
+      return options_.initial_mixing;
+    note(
+        "the checkpoint is from another program, kind of CPU or ScaLAPACK grid, so the search "
+        "starts again from its estimate");
+    return saved;
+  }
+
+  /// The errors against the truth, if that is given.
+  optimize::Monitor::Gauge gauge() const {
+    if (!options_.true_mixing) return {};
+    const Matrix stored_mixing = separator_->projection() * to_matrix(*options_.true_mixing);
+    return [this, stored_mixing](const optimize::Monitor::Step& step) {
+      std::map<std::string, double> errors =
+          metrics::separation_errors(step.unmixing() * stored_mixing);
+      errors.merge(methods::definition_of(options_.method).errors(options_, step, stored_mixing));
+      return errors;
+    };
+  }
+
+  void keep(methods::Separation& separation) {
+    model_ = std::move(separation.model);
+    model_.method = options_.method;
+    model_.mean = to_list(frame_.channels.mean);
+    model_.deviation = to_list(frame_.channels.deviation);
+    model_.channels_used = frame_.span.used;
+    readout_ = std::move(separation.readout);
+    summary_.termination = separation.outcome.termination;
+    summary_.objective = separation.outcome.objective;
+    const Index held_out = separation.fitted.held_out();
+    summary_.saturated_samples = std::min(intake_.saturated, held_out);
+    summary_.outliers = held_out - summary_.saturated_samples;
+    if (held_out > 0)
+      note(fmt::format(
+          "{} outliers and {} saturated samples are left out of the fit; they still get sources",
+          summary_.outliers, summary_.saturated_samples));
+    checkpointer_.finish_search(model_.mixing);
+  }
+
+  const samples::Team& team_;
+  const samples::Source& source_;
+  const prepare::Setup& setup_;
+  const Options& options_;
+  checkpoint::Checkpointer& checkpointer_;
+  Summary& summary_;
+  prepare::Intake intake_;
+  // These are on the root.
+  prepare::Frame frame_;
+  std::unique_ptr<methods::Separator> separator_;
+  Model model_;
+  kernels::Readout readout_;
+};
+
+void record_traffic(const samples::Team& team, Summary& summary) {
+  std::array<Index, 2> bytes{team.storage.traffic->written, team.storage.traffic->read};
+  team.comm.sum(bytes);
+  summary.figures["scratch_bytes_written"] = static_cast<double>(bytes[0]);
+  summary.figures["scratch_bytes_read"] = static_cast<double>(bytes[1]);
+}
+
+}  // namespace
+
+prepare::Setup setup_for(const parallel::Ranks& comm, const samples::Source& source,
+                         const Options& options) {
+  methods::check_against_shape(source, options);
+  const prepare::Needs needs = methods::definition_of(options.method).needs(options);
+  return {options, needs, prepare::choose_eigensolver(comm, source.channels(), options, needs)};
+}
+
+Estimate estimate(const samples::Team& team, const samples::Source& source, prepare::Setup setup,
+                  checkpoint::Checkpointer& checkpointer) {
+  Summary summary;
+  std::optional<Estimate> found = Attempt(team, source, setup, checkpointer, summary).run();
+  if (!found) {
+    // Only the work is carried over. A resumed fit gets here in the same way.
+    summary = {.passes = summary.passes,
+               .figures = {{"input_reads", summary.figures["input_reads"]}}};
+    team.comm.on_root([&] {
+      optimize::add_note(setup.options, summary,
+                         "signed data keeps all its dimensions, so the fit starts again");
+    });
+    setup.needs.trusts_gap = false;
+    checkpointer.begin_attempt();
+    found = Attempt(team, source, setup, checkpointer, summary).run();
+  }
+  record_traffic(team, summary);
+  summary.choices["eigensolver"] = to_name(setup.eigensolver);
+  summary.seconds = checkpointer.seconds();
+  found.value().result.summary = std::move(summary);
+  team.comm.broadcast(found->readout);
+  return std::move(*found);
+}
+
+}  // namespace orthant::pipeline

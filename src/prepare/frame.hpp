@@ -1,0 +1,29 @@
+#pragma once
+
+#include "optimize/trail.hpp"
+#include "prepare/intake.hpp"
+#include "prepare/whitening.hpp"
+
+namespace orthant::prepare {
+
+/// What the survey tells the root before any search.
+struct Frame {
+  std::string name;  ///< Of the input, for messages.
+  Channels channels;
+  Span span;
+  Axes axes;
+  Index sources = 0;
+  /// Whether `sources` came from a gap in the spectrum, which says nothing for signed data.
+  bool rests_on_gap = false;
+  /// See `Survey`.
+  Vector presence;
+};
+
+/// Finds the data's span and principal axes, and settles the number of sources.
+/// Collective; the frame is on the root.
+/// @param trail_for Gives the trail for loops that depend on the data, the options and a matrix.
+Frame make_frame(const samples::Team& team, const samples::Source& source, Intake& intake,
+                 const Setup& setup,
+                 const std::function<optimize::Trail(const Matrix&)>& trail_for);
+
+}  // namespace orthant::prepare

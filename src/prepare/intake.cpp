@@ -1,0 +1,70 @@
+#include "prepare/intake.hpp"
+
+#include "prepare/footprint.hpp"
+#include "prepare/screen.hpp"
+
+namespace orthant::prepare {
+namespace {
+
+/// Surveys the source again without its gross outliers: they spoil the moments and the scaling, and
+/// can hide lesser ones.
+void hold_out_faults(const samples::Team& team, const samples::Source& source, const Setup& setup,
+                     Intake& intake) {
+  for (int round = 0; round < 3; ++round) {
+    bool changed = false;
+    samples::select_on_root(
+        team, intake.store, setup.options.seed, [&](const samples::Samples& all) {
+          const Screened screened = setup.is_wide()
+                                        ? Screened{screen_wide(all, intake.survey), 0}
+                                        : screen({all, intake.survey.moments}, intake.saturated);
+          intake.saturated = screened.saturated;
+          changed = screened.samples.count() < all.count();
+          return screened.samples;
+        });
+    team.comm.broadcast(changed);
+    if (!changed) break;
+    const int earlier_reads = intake.survey.reads;
+    intake.survey = survey(team, source, &intake.store, intake.survey.is_wide);
+    intake.survey.reads += earlier_reads;
+  }
+}
+
+/// Replaces the survey and the store by ones that keep samples with gaps.
+void keep_gaps(const samples::Team& team, const samples::Source& source, const Setup& setup,
+               Intake& intake) {
+  Survey& found = intake.survey;
+  const std::vector<double>& guesses = found.scaling.shift;
+  const Survey rough = survey(team, GapSource(source, guesses, found.dead_channels), nullptr, true);
+  if (rough.valid_samples == found.valid_samples) {
+    // The invalid samples have no value at all.
+    found = survey(team, source, &intake.store);
+    return;
+  }
+  const GapSource flagged(source, means_without_gaps(rough, guesses), found.dead_channels);
+  intake.store = {{}, 1, setup.options.precision};  // frees its memory first
+  intake.store = allocate_store(team, flagged, setup);
+  Survey doubled = survey(team, flagged, &intake.store);
+  doubled.reads += found.reads + rough.reads;
+  doubled.notes.insert(doubled.notes.begin(), found.notes.begin(), found.notes.end());
+  found = pairwise_survey(doubled);
+  intake.gaps.emplace(Intake::Gaps{flagged, doubled.scaling});
+}
+
+}  // namespace
+
+Intake take_in(const samples::Team& team, const samples::Source& source, const Setup& setup,
+               const std::function<void(const std::string&, const Survey&)>& on_survey) {
+  const bool wants_gaps = setup.needs.keeps_gaps && !setup.is_wide();
+  Intake intake{allocate_store(team, source, setup)};
+  Survey& found = intake.survey;
+  found = survey(team, source, &intake.store, setup.is_wide(), wants_gaps);
+  team.comm.on_root([&] { on_survey("complete", found); });
+  if (setup.needs.screening) hold_out_faults(team, source, setup, intake);
+  if (wants_gaps && found.valid_samples + found.masked_samples < source.share().total_samples) {
+    keep_gaps(team, source, setup, intake);
+    team.comm.on_root([&] { on_survey("with_gaps", found); });
+  }
+  return intake;
+}
+
+}  // namespace orthant::prepare

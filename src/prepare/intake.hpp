@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "prepare/gaps.hpp"
+#include "prepare/setup.hpp"
+
+namespace orthant::prepare {
+
+/// A source, read into a store of scaled samples.
+struct Intake {
+  /// The source with its gaps flagged, and the scaling of its stored samples.
+  struct Gaps {
+    GapSource source;
+    kernels::Scaling scaling;
+  };
+
+  samples::Store store;
+  Survey survey;
+  /// If missing values are to be integrated out.
+  std::optional<Gaps> gaps;
+  /// Among the samples that are held out; on the root.
+  Index saturated = 0;
+};
+
+/// Reads a source, and holds out its gross outliers. Collective.
+/// @param on_survey Gets each whole read's name and survey, on the root, and may refuse the data.
+Intake take_in(const samples::Team& team, const samples::Source& source, const Setup& setup,
+               const std::function<void(const std::string&, const Survey&)>& on_survey);
+
+}  // namespace orthant::prepare

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <orthant/options.hpp>
+
+#include "parallel/ranks.hpp"
+
+namespace orthant::prepare {
+
+/// What a method asks of the preparation, under given options.
+struct Needs {
+  /// The largest number of sources that the options name, in whatever way.
+  std::optional<Index> most_sources;
+  bool allows_more_sources_than_channels = false;
+  /// Whether a gap in the spectrum may set the number of sources.
+  bool trusts_gap = false;
+  /// Hold out saturated samples and gross outliers.
+  bool screening = false;
+  /// Give channels of pure noise little weight.
+  bool discounts_noise_channels = false;
+  /// Keep samples with missing values, and flag those. Otherwise such samples are left out.
+  bool keeps_gaps = false;
+  /// The model cannot be fitted in principal components.
+  bool whole_covariance = false;
+};
+
+/// From the shape alone, so that the result does not depend on the ranks. Throws `InputError` for
+/// a choice that the needs or the build rule out.
+Eigensolver choose_eigensolver(const parallel::Ranks& comm, Index channels, const Options& options,
+                               const Needs& needs);
+
+/// How a fit is to be prepared.
+struct Setup {
+  const Options& options;
+  Needs needs;
+  Eigensolver eigensolver;
+
+  /// Whether no rank holds the covariance.
+  bool is_wide() const { return eigensolver != Eigensolver::root; }
+};
+
+}  // namespace orthant::prepare
