@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=cmake/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../cmake/setup.sh"
 
-install_packages "${build_packages[@]}" make time libgtest-dev \
+install_packages "${build_packages[@]}" make time libgtest-dev libgmock-dev \
   python3-pytest python3-h5py python3-numpy python3-scipy python3-pil
 # The packages above are for the system's Python, whichever one comes first on the path.
 build_orthant -DORTHANT_BUILD_TESTS=ON -DPython3_EXECUTABLE="${ORTHANT_PYTHON:-/usr/bin/python3}"

@@ -9,10 +9,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <orthant/mpi.hpp>
 #include <string>
 
 #include "kernels/kernel.hpp"
 #include "kernels/transfer.hpp"
+#include "linalg/blas_threads.hpp"
 #include "linalg/dense.hpp"
 #include "methods/noisy/e_step.hpp"
 #include "samples/averages.hpp"
@@ -24,10 +26,10 @@ namespace {
 /// Lowers `best` to the time that the slowest rank takes for `body`.
 template <class Body>
 void keep_best(const parallel::Ranks& comm, double& best, const Body& body) {
-  MPI_Barrier(comm.native());
+  comm.all_gather(0);
   const auto start = std::chrono::steady_clock::now();
   body();
-  MPI_Barrier(comm.native());
+  comm.all_gather(0);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   best = std::min(best, taken.count());
 }
@@ -47,8 +49,13 @@ samples::Store make_store(const parallel::Ranks& comm, const Matrix& mixing, Ind
   }
   for (Index index = share.first_block; index < share.end_block; ++index)
     kernels::to_tiles({values.data(), Precision::float32, k, share.length(index)},
-                      store.place(index, {share.length(index), {}}));
+                      store.place(index, samples::Placement(share.length(index))));
   return store;
+}
+
+void pass_over(const parallel::Ranks& comm, const samples::Store& store,
+               const kernels::Request& request) {
+  samples::Backend().sum({comm, 1}, samples::Selection(store), request);
 }
 
 void read_all(const samples::Store& store) {
@@ -68,7 +75,7 @@ double e_step_seconds(const parallel::Ranks& comm, const Matrix& mixing) {
                             linear_map(Matrix::Identity(k, k)))};
   double best = 1e9;
   for (int turn = 0; turn < 5; ++turn)
-    keep_best(comm, best, [&] { samples::sum_store({comm, 1}, store, request); });
+    keep_best(comm, best, [&] { pass_over(comm, store, request); });
   return best / static_cast<double>(store.share().total_samples);
 }
 
@@ -96,7 +103,7 @@ void run(const parallel::Ranks& comm, const std::vector<Index>& sizes) {
     for (int turn = 0; turn < 9; ++turn) {
       keep_best(comm, multiplying, [&] { product.noalias() = a * a; });
       keep_best(comm, reading, [&] { read_all(store); });
-      keep_best(comm, pass, [&] { samples::sum_store({comm, 1}, store, request); });
+      keep_best(comm, pass, [&] { pass_over(comm, store, request); });
     }
     const double sgemm = 2.0 * n * n * n * comm.size() / multiplying;
     const auto samples = static_cast<double>(store.share().total_samples);
@@ -119,7 +126,8 @@ int main(int argc, char** argv) try {
   for (int i = 1; i < argc; ++i) sizes.push_back(std::stol(argv[i]));
   if (sizes.empty())
     sizes = {2, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 23, 32, 33, 50, 64, 128, 201, 256};
-  orthant::run(orthant::parallel::Ranks(MPI_COMM_WORLD), sizes);
+  const orthant::MpiCommunicator world(MPI_COMM_WORLD);
+  orthant::run(orthant::parallel::Ranks(world), sizes);
   return MPI_Finalize();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -55,7 +55,8 @@ void print_words(const Result& result, const std::string& path) {
   fmt::print(stderr, "time: {}\n", fmt::join(times, ", "));
   if (timing.ranks > 1)
     fmt::print(stderr, "imbalance (slowest rank over the mean): {}\n", fmt::join(imbalances, ", "));
-  fmt::print(stderr, "{}: {} from {} x {} samples, in {:.2f} s on {} x {}\n", path,
+  fmt::print(
+      stderr, "{}: {} from {} x {} samples, in {:.2f} s on {} x {}\n", path,
       counted(model.mixing.columns, "source"),
       counted(std::count(model.channels_used.begin(), model.channels_used.end(), 1), "channel"),
       summary.samples, timing.seconds, counted(timing.ranks, "rank"),

@@ -21,7 +21,9 @@ struct Application {
   /// Per valid sample.
   std::optional<double> log_likelihood;
 
-  const samples::Source& to_read(const samples::Source& source) const { return stand_in ? *stand_in : source; }
+  const samples::Source& to_read(const samples::Source& source) const {
+    return stand_in ? *stand_in : source;
+  }
   friend void serialize(auto& archive, Application& a) { archive(a.projection, a.readout); }
 };
 

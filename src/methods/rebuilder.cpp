@@ -90,8 +90,8 @@ void Rebuilder::emit(const samples::Team& team, const Kept& kept, Precision prec
       }
       sink(first, {rebuilt, precision, d, sources.samples});
     };
-    samples::emit(team, application_.to_read(source_),
-                  application_.projection, precision, application_.readout, take);
+    samples::emit(team, application_.to_read(source_), application_.projection, precision,
+                  application_.readout, take);
   });
 }
 

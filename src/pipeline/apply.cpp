@@ -66,8 +66,8 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
       file.add_attributes("/", {{"log_likelihood", *account.log_likelihood}});
   };
   const auto emit = [&](const samples::Team& team, const samples::Sink& sink) {
-    samples::emit(team, application.to_read(ends.source()),
-                  application.projection, precision, application.readout, sink);
+    samples::emit(team, application.to_read(ends.source()), application.projection, precision,
+                  application.readout, sink);
   };
   const std::vector<io::SampleArray> arrays = ends.source_arrays(application.readout);
   ends.deliver({.arrays = arrays, .precision = precision, .describe = describe, .emit = emit},

@@ -97,7 +97,8 @@ class Conductor {
     for (Command command; !std::holds_alternative<Finish>(command.second);) {
       team_.comm.broadcast(command);
       try {
-        std::visit([this, id = command.first](const auto& order) { execute(id, order); }, command.second);
+        std::visit([this, id = command.first](const auto& order) { execute(id, order); },
+                   command.second);
       } catch (const Error&) {
         continue;  // the root has the same error, and decides what follows
       }

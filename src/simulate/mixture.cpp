@@ -14,7 +14,6 @@
 namespace orthant::simulate {
 namespace {
 
-
 using std::numbers::pi;
 using std::numbers::sqrt2;
 

@@ -79,7 +79,7 @@ def is_running(pid):
 
 
 def is_writing_output():
-    return any(path.stat().st_size > 0 for path in Path().glob("orthant-*.partial"))
+    return any(path.stat().st_size > 0 for path in Path().glob("orthant-*-path.partial"))
 
 
 def interrupt(arguments, way, ranks, seconds, rng):
@@ -97,7 +97,7 @@ def interrupt(arguments, way, ranks, seconds, rng):
             pids = ranks_of(launcher, ranks) if way != "time limit" else []
             time.sleep(moment if way != "kill in output" and pids else 0)
             wait_for = {
-                "kill in checkpoint": Path(f"{CHECKPOINT}.partial").exists,
+                "kill in checkpoint": lambda: any(Path().glob("orthant-*-checkpoint.partial")),
                 "kill in output": is_writing_output,
             }
             while way in wait_for and launcher.poll() is None and not wait_for[way]():

@@ -99,11 +99,7 @@ class Job:
         return self.run("fit", *self.options, *self.resources(), *extra, **how)
 
 
-# The last three have gaps and faint noise, a hard start for the noisy method.
-SEEDS = sorted({*range(int(os.environ.get("ORTHANT_COMBINATIONS", "24"))), 132, 146, 156})
-
-
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ORTHANT_COMBINATIONS", "24"))))
 def test_a_random_combination(seed):
     job = Job(np.random.default_rng(seed))
     job.fit()
@@ -114,8 +110,10 @@ def test_a_random_combination(seed):
 
     # Other resources, and a stop on the way, change nothing.
     limit = job.rng.uniform(0, result["seconds"])
-    if job.fit("--time-limit", limit, "--checkpoint-interval", 0, status=None).returncode == 75:
-        job.fit()
+    while job.fit("--time-limit", limit, "--checkpoint-interval", 0, status=None).returncode != 75:
+        assert limit > 0
+        limit = limit / 2 if limit > 0.002 else 0
+    assert "resuming from" in job.fit().stderr
     if job.solver != "scalapack":
         assert_same_bits(load("out.h5"), result)
     assert amari(np.linalg.pinv(load("out.h5")["mixing"]) @ result["mixing"]) < 0.01

@@ -63,6 +63,13 @@ def write_netcdf(file, cube):
     data[3, 7] = 0
 
 
+def write_modis(file, cube):
+    data = file.create_dataset("t", data=(cube + 200).astype("u2"))
+    data.attrs.update({"scale_factor": 0.25, "add_offset": 200.0, "calibrated_nt": 5})
+    data.attrs["_FillValue"] = np.uint16(0)
+    data[3, 7] = 0
+
+
 def write_nwb(file, cube):
     file.attrs["nwb_version"] = "2.6.0"
     file["acquisition/series/data"] = np.where(is_gap(cube), np.nan, (cube - 8) * [1, 2, 1, 4])
@@ -92,7 +99,9 @@ def is_gap(cube):
     return gap
 
 
-@pytest.mark.parametrize("write", [write_neon, write_netcdf, write_nwb, write_nexus, write_matlab])
+@pytest.mark.parametrize(
+    "write", [write_neon, write_netcdf, write_modis, write_nwb, write_nexus, write_matlab]
+)
 def test_conventions(write):
     cube = counts().clip(max=55)
     plain = fit(np.where(is_gap(cube), np.nan, cube / 4))

@@ -14,7 +14,7 @@ MIX = FROZEN / "mix.h5"
 SLOW = ["-k", 2, "--optimizer", "gradient", "--step", 0.002, "--init", "identity"]
 
 
-@pytest.mark.parametrize("name", ["nonneg-0.0.1.h5", "nonneg-1.h5", "noisy-1.h5"])
+@pytest.mark.parametrize("name", ["nonneg-1.h5", "noisy-1.h5"])
 def test_a_result_opens_whole(name):
     path = FROZEN / name
     stored = load(path)
@@ -42,6 +42,16 @@ def test_a_checkpoint_resumes():
     assert resumed["seconds"] > saved["seconds"]
     assert resumed["history/objective"][0] < 0.9 * whole["history/objective"][0]
     assert amari(resumed["unmixing"] @ whole["mixing"]) < 0.01
+
+
+def test_a_checkpoint_with_matrices_and_ranges_among_its_options_resumes():
+    shutil.copy(FROZEN / "checkpoint-noisy-1.h5", "result.h5.ckpt")
+    options = "-k 2 --method noisy --prior laplace,mixture --fill-value -5 --channels 0-1,2- "
+    options += "--optimizer em --tolerance 0 --max-iterations 3000 --noise-variance"
+    arguments = ["fit", MIX, "-o", "result.h5", "--init", FROZEN / "nonneg-1.h5", *options.split()]
+    assert "--noise-variance was" in refusal(*arguments, 0.01)
+    assert "from its estimate" in run(*arguments, 0.0025, status=None).stderr
+    assert load("result.h5")["noise_variance"] == pytest.approx(0.0025)
 
 
 @pytest.mark.parametrize(

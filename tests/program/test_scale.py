@@ -20,6 +20,7 @@ from support import (
     large,
     load,
     refusal,
+    run,
     save,
     simulate,
 )
@@ -88,6 +89,30 @@ def test_a_job_that_cannot_fit_is_refused_with_its_need():
     assert "needs 4e+04 GB" in refusal("fit", "vast.h5:/bands", "-o", "out.h5")
     path = save(exponential(8, samples=1_500_000)[0].astype("f4"))
     assert "absent" in refusal("fit", path, "-o", "o.h5", "--memory", "1M", "--scratch", "absent")
+
+
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_applying_a_wide_noisy_model_needs_no_square_matrix(has_gaps):
+    x, _, sources = exponential(3, channels=4000, samples=300)
+    x = (x + np.random.default_rng(0).normal(0, 0.02, x.shape)).astype("f4")
+    fit(x, "--method", "noisy", "-k", 3, "--channel-axis", 1)
+    x[::3, ::50] = np.nan if has_gaps else x[::3, ::50]
+    arguments = command("apply", "result.h5", save(x), "-o", "out.h5", "--threads", 1)
+    done = subprocess.run(["time", "-f", "%M", *arguments], capture_output=True, check=True)
+    assert 1024 * int(done.stderr.split()[-1]) < 8 * 4000**2
+    assert np.isfinite(load("out.h5")["sources"]).all()
+    assert correlations(load("out.h5")["sources"], sources).min() > 0.98
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="there is no tmpfs")
+def test_scratch_in_memory_counts_against_the_job():
+    path = save(exponential(8, samples=1_500_000)[0].astype("f4"))
+    small_job = {"SLURM_MEM_PER_NODE": "30", "SLURM_JOB_ID": "1", "TMPDIR": "/dev/shm"}
+    arguments = ("fit", path, "-o", "r.h5", "--memory", "10M")
+    message = refusal(*arguments, "--scratch", "/dev/shm", env=os.environ | small_job)
+    assert "in the job's own memory" in message
+    run(*arguments, env=os.environ | small_job)
+    assert load("r.h5")["scratch_bytes_written"] > 0
 
 
 @large

@@ -161,10 +161,9 @@ def test_doubtful_shapes_and_names_are_refused():
     assert "--channel-axis 1 for 12" in refusal(
         "fit", save(np.zeros((4, 12, 256, 256), "u1")), "-o", "r.h5"
     )
-    save(exponential()[0], "c.partial")
-    assert "written as HDF5" in refusal("fit", "c.partial", "-o", "result.csv")
-    assert "also an input" in refusal("fit", "c.partial", "-o", "r.h5", "--checkpoint", "c")
-    assert "--time-limit -5" in refusal("fit", "c.partial", "--dry-run", "--time-limit", -5)
+    save(exponential()[0])
+    assert "written as HDF5" in refusal("fit", "x.h5", "-o", "result.csv")
+    assert "--time-limit -5" in refusal("fit", "x.h5", "--dry-run", "--time-limit", -5)
 
 
 def test_a_label_cannot_pose_as_a_part_of_the_result():

@@ -1,9 +1,8 @@
 #include <atomic>
 
-#include "pipeline/fit.hpp"
-#include "simulate/mixture.hpp"
 #include "support.hpp"
 
+#if ORTHANT_WITH_HDF5
 namespace orthant::test {
 namespace {
 
@@ -13,24 +12,25 @@ struct Case {
   Options options;
 };
 
-/// Stops a fit at its `patience`-th look at the signal, again and again, and returns its result
-/// and the stops that it took. Each resumption sees only what the checkpoint holds.
-std::pair<Result, int> fit_in_pieces(const samples::Source& source, Options options, int patience) {
-  pipeline::Checkpoint saved;
-  for (int stops = 0;; ++stops) {
-    pipeline::Checkpointer checkpointer(
-        "test", saved, [&](const pipeline::Checkpoint& now) { saved = now; }, 0.0);
-    // Repeated work does not count, so every piece gains.
-    std::atomic<int> looks = 0;
-    options.should_stop = [&] { return checkpointer.has_gained() && ++looks > patience; };
+/// Stops a fit a few steps of its search after each start, until it ends. Returns its result, and
+/// the stops that it took.
+std::pair<Result, Index> fit_in_pieces(const Matrix& x, Options options, Index most_stops) {
+  const Folder folder;
+  options.checkpoint = folder / "fit.ckpt";
+  options.checkpoint_interval = 0;
+  std::atomic<int> steps;
+  options.on_iteration = [&](const Iteration& /*step*/) { ++steps; };
+
+  for (Index stops = 0; stops < most_stops; ++stops) {
     try {
-      return {pipeline::fit(pipeline::make_team(world(), options), source, options, checkpointer)
-                  .result,
-              stops};
+      steps = 0;
+      options.should_stop = [&] { return steps >= (stops == 0 ? 1 : 4); };
+      return {fit_of(x, options), stops};
     } catch (const Stopped&) {
       continue;
     }
   }
+  return {{}, most_stops};
 }
 
 TEST(Checkpoint, AFitStoppedEveryFewPassesEndsWithTheSameBits) {
@@ -58,24 +58,15 @@ TEST(Checkpoint, AFitStoppedEveryFewPassesEndsWithTheSameBits) {
       {"vb-em", "laplace", noisy(vb_em)}};
   for (Case test : cases) {
     SCOPED_TRACE(test.name);
-    constexpr Index count = 5000;
-    const simulate::Mixture mixture({.sources = 3,
-                                     .channels = 6,
-                                     .samples = count,
-                                     .distributions = {test.distribution},
-                                     .noise = 0.05});
-    const std::vector<float> values = draw_channels(mixture, 0, world().is_root() ? count : 0);
-    const samples::MemorySource source(
-        world(), {values.data(), Precision::float32, 6, std::ssize(values) / 6});
+    const Matrix x = draw({3, 6, 5000, {test.distribution}, 3, 0.05}).x;
     test.options.sources = 3;
     test.options.threads = 1;
-    const auto [whole, no_stops] = fit_in_pieces(source, test.options, 1'000'000'000);
-    const auto [pieced, stops] = fit_in_pieces(source, test.options, 4);
-    EXPECT_EQ(no_stops, 0);
+    const Result whole = fit_of(x, test.options);
+    auto [pieced, stops] = fit_in_pieces(x, test.options, 200);
     EXPECT_GT(stops, 0);
     EXPECT_EQ(pieced.model.unmixing.values, whole.model.unmixing.values);
-    EXPECT_EQ(pieced.summary.history.at("objective"), whole.summary.history.at("objective"));
-    EXPECT_EQ(pieced.summary.history.at("passes"), whole.summary.history.at("passes"));
+    EXPECT_EQ(pieced.summary.history["objective"], whole.summary.history.at("objective"));
+    EXPECT_EQ(pieced.summary.history["passes"], whole.summary.history.at("passes"));
     EXPECT_EQ(pieced.summary.iterations, whole.summary.iterations);
     EXPECT_EQ(pieced.summary.notes, whole.summary.notes);
     EXPECT_EQ(pieced.summary.stability, whole.summary.stability);
@@ -84,3 +75,4 @@ TEST(Checkpoint, AFitStoppedEveryFewPassesEndsWithTheSameBits) {
 
 }  // namespace
 }  // namespace orthant::test
+#endif

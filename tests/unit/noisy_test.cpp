@@ -5,6 +5,7 @@
 #include "kernels/transfer.hpp"
 #include "linalg/dense.hpp"
 #include "methods/noisy/likelihood.hpp"
+#include "metrics/metrics.hpp"
 #include "support.hpp"
 
 namespace orthant::test {
@@ -157,6 +158,22 @@ TEST(Likelihood, GradientsMatchFiniteDifferences) {
     SCOPED_TRACE(number++);
     with_samples({world(), 1}, gaussian(1100, c.channels, 3),
                  [&](const samples::Samples& all) { expect_gradient(c, all); });
+  }
+}
+
+TEST(NoisyStart, HasEnoughNoiseWhereGapsHideAFaintOne) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const Drawn drawn =
+        draw({.sources = 3, .channels = 8, .samples = 3000, .noise = 0.02, .seed = seed});
+    const Matrix x = (gaussian(3000, 8, seed).array() > 2).select(std::nan(""), drawn.x);
+    const Result result =
+        fit_of(x, {.method = Method::noisy,
+                   .sources = 3,
+                   .noise = seed % 2 == 0 ? NoiseModel::isotropic : NoiseModel::diagonal});
+    EXPECT_EQ(result.summary.termination, Termination::converged) << seed;
+    EXPECT_NEAR(result.summary.figures.at("noise_variance"), 4e-4, 4e-5) << seed;
+    EXPECT_LT(metrics::amari_distance(to_matrix(result.model.unmixing) * drawn.mixing), 0.06)
+        << seed;
   }
 }
 

@@ -1,21 +1,13 @@
-#include <numeric>
-
-#include "linalg/block_cyclic.hpp"
 #include "linalg/dense.hpp"
 #include "methods/ica/infomax.hpp"
+#include "methods/nonneg/edge.hpp"
 #include "methods/nonneg/edge_likelihood.hpp"
 #include "methods/nonneg/paper_rules.hpp"
-#include "metrics/metrics.hpp"
-#include "prepare/whitening.hpp"
 #include "samples/profile.hpp"
 #include "support.hpp"
 
 namespace orthant::test {
 namespace {
-
-optimize::Monitor silent_monitor(Index iterations) {
-  return {iterations, {[](const auto&, const auto&) {}, [](const auto&) {}}};
-}
 
 /// Exactly white, with zero mean.
 Matrix white_values(Index count, Index k) {
@@ -60,7 +52,7 @@ TEST(Profile, GivesTheClosedFormsOfAUniformOutput) {
     const auto profile =
         samples::profiles(all, {Matrix::Ones(1, 1), Vector::Zero(1)}, samples::edge_bins)[0];
     EXPECT_NEAR(profile.quantile(0.3), 0.3, 1e-4);
-    const nonneg::Edge edge = profile.sharpest_edge({1000}, -1);
+    const nonneg::Edge edge = nonneg::sharpest_edge(profile, {1000}, -1);
     const double p = edge.share;
     EXPECT_NEAR(p, 0.01, 0.0013);
     EXPECT_NEAR(edge.depth, p * p / 2, 1e-6);
@@ -75,7 +67,9 @@ TEST(PaperRules, TakeTheStepsOfTheirEquations) {
   const auto step_of = [&](Optimizer optimizer, const Matrix& start) {
     Matrix w = start;
     with_samples({alone(), 1}, centred, [&](const auto& all) {
-      optimize::Monitor monitor = silent_monitor(1);
+      const Options options{.max_iterations = 1};
+      Summary summary;
+      optimize::Monitor monitor(options, summary, all);
       const double cost =
           nonneg::follow_rule({optimizer, 0.03, 0}, all, mean, w, monitor).objective;
       EXPECT_NEAR(cost, (z - w.transpose() * (w * z).cwiseMax(0)).squaredNorm() / 3000, 1e-12);
@@ -93,69 +87,6 @@ TEST(PaperRules, TakeTheStepsOfTheirEquations) {
   EXPECT_LT(largest(step_of(Optimizer::pca, skewed) - skewed -
                     0.03 * g * (z - skewed.transpose() * g).transpose() / 1500),
             1e-12);
-}
-
-TEST(Whitening, IsTheSymmetricRootAndSurvivesAnyUnits) {
-  const Matrix root = gaussian(5, 5, 6);
-  const Matrix covariance = root * root.transpose();
-  for (const double ratio : {1.0, 1e8}) {
-    Vector units = Vector::Ones(5);
-    units.head(2) *= ratio;
-    const prepare::Channels channels{units,
-                                     units.cwiseProduct(covariance.diagonal().cwiseSqrt()),
-                                     covariance,
-                                     {},
-                                     Vector::Ones(5)};
-    const prepare::Span span = prepare::find_span(channels);
-    EXPECT_EQ(span.rank(), 5);
-    for (const Index k : {3, 5}) {
-      const auto whitening = prepare::whiten(span, principal_axes(span, channels), channels, k);
-      const Matrix v = whitening.matrix * units.asDiagonal();
-      EXPECT_LT(largest(v * covariance * v.transpose() - Matrix::Identity(k, k)), 1e-10);
-      if (k < 5 || ratio > 1) continue;
-      EXPECT_LT(largest(v - linalg::symmetric_power(covariance, -0.5)), 1e-10);
-    }
-  }
-}
-
-TEST(BlockCyclicMatrix, GivesEachRankItsShareAndTheRootTheEigenvectors) {
-  constexpr Index size = 400;
-  const Matrix all = gaussian(size, 30 * world().size(), 1);
-  linalg::BlockCyclicMatrix matrix(world(), size, 30);
-  EXPECT_LT(matrix.local_size(), 1.15 * size * size / world().size());
-  matrix.add_outer_products(all.middleCols(30 * world().rank(), 30));
-  const linalg::Eigensystem found = matrix.leading(7);
-  if (!world().is_root()) return;
-  const Matrix product = all * all.transpose();
-  EXPECT_LT(largest(found.values - linalg::eigensystem(product).values.head(7)), 1e-10);
-  EXPECT_LT(largest(product * found.vectors - found.vectors * found.values.asDiagonal()), 1e-10);
-}
-
-TEST(Metrics, GiveThePapersFiguresForItsMatrix) {
-  Matrix wva(4, 4);  // equation 5.6, printed to three decimals
-  wva << 1.002, 0.015, -0.040, 0.026, -0.099, 0.067, -0.111, 1.007, -0.016, 1.009, -0.089, 0.018,
-      0.004, -0.056, 1.021, -0.058;
-  EXPECT_NEAR(metrics::orthogonality_error(wva), 8.88e-3, 1e-4);
-  EXPECT_NEAR(metrics::permutation_error(wva), 1.07e-2, 1e-4);
-  EXPECT_EQ(metrics::amari_distance(Matrix::Ones(4, 4)), 1);
-  EXPECT_EQ(metrics::amari_distance(-3 * Matrix::Identity(4, 4).rowwise().reverse()), 0);
-}
-
-TEST(Matching, EqualsTheBestOfAllPermutations) {
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Matrix similarity = gaussian(6, 5, seed);
-    const auto total = [&](const std::vector<Index>& rows) {
-      double sum = 0;
-      for (Index j = 0; j < 5; ++j) sum += std::abs(similarity(rows[j], j));
-      return sum;
-    };
-    std::vector<Index> rows{0, 1, 2, 3, 4, 5};
-    double best = 0;
-    do {
-      best = std::max(best, total(rows));
-    } while (std::next_permutation(rows.begin(), rows.end()));
-    EXPECT_EQ(total(metrics::best_matching(similarity)), best);
-  }
 }
 
 }  // namespace

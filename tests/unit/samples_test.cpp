@@ -2,7 +2,7 @@
 
 #include <orthant/error.hpp>
 
-#include "io/boxes.hpp"
+#include "io/joined_source.hpp"
 #include "prepare/survey.hpp"
 #include "samples/pass.hpp"
 #include "support.hpp"
@@ -15,8 +15,8 @@ TEST(Pass, HasTheSameBitsOnAnyTeam) {
     const Matrix values = gaussian(count, 5, 3);
     const kernels::NegativeSums request{linear_map(gaussian(5, 5, 4))};
     const auto sums = [&](const parallel::Ranks& comm, int threads) {
-      return samples::sum_store({comm, threads}, make_store(comm, values, Precision::float32),
-                                request);
+      const samples::Store store = make_store(comm, values, Precision::float32);
+      return samples::Backend().sum({comm, threads}, samples::Selection(store), request);
     };
     EXPECT_EQ(sums(world(), 2), sums(alone(), 1));
   }
@@ -46,10 +46,14 @@ TEST(Selections, PickAndHoldOutWhatTheRuleSays) {
     const auto set = all.working_set(below_100, 0.01);
     EXPECT_EQ(set->gather(), Vector::LinSpaced(100, 0, 99));
     EXPECT_DOUBLE_EQ(set->moments().mean(0), 4950.0 / 10'000);
-    EXPECT_EQ(all.hold_out(below_100), 100);
-    EXPECT_DOUBLE_EQ(all.moments().mean(0), 5049.5);
-    all.readmit();
+    const samples::Samples rest = all.without(below_100);
+    EXPECT_EQ(rest.held_out(), 100);
+    EXPECT_DOUBLE_EQ(rest.moments().mean(0), 5049.5);
     EXPECT_DOUBLE_EQ(all.moments().mean(0), 4999.5);
+    EXPECT_DOUBLE_EQ(rest.with_held_out().moments().mean(0), 4999.5);
+    const samples::Samples most =
+        all.working_set({AffineMap{Matrix::Ones(1, 1), Vector::Constant(1, -0.5)}}, 0.01).value();
+    EXPECT_EQ(most.description().find("1/0"), std::string::npos);
   });
 }
 
@@ -71,33 +75,12 @@ TEST(Survey, KeepsItsDigitsWhenTheFirstSamplesMislead) {
   values.col(0).array() += 1e9;
   values.col(1) *= 1e-100;
   values.topRows(100).setConstant(std::nan(""));
-  const Table table = to_table(values);
-  const Index first = 3000 * world().rank() / world().size();
-  const Index end = 3000 * (world().rank() + 1) / world().size();
-  const samples::MemorySource source(
-      world(), {&table.values[first * 3], Precision::float64, 3, end - first});
+  const io::JoinedSource source(input_of(values), world().rank(), world().size());
   const prepare::Survey survey = prepare::survey({world(), 1}, source, nullptr);
   EXPECT_EQ(survey.valid_samples, 2900);
   EXPECT_NEAR(survey.deviation()(0), deviation(0), 1e-7);
   EXPECT_NEAR(survey.deviation()(1) * 1e100, deviation(1), 1e-12);
   EXPECT_NEAR(survey.deviation()(2), deviation(2), 1e-12);
-}
-
-TEST(Boxes, HoldExactlyTheirRangeInOrder) {
-  const io::Shape shape{3, 1, 4, 5};
-  for (Index first = 0; first < 60; ++first) {
-    for (Index count = 1; first + count <= 60; ++count) {
-      Index next = first;
-      for (const io::Box& box : io::boxes_of_range(shape, first, count)) {
-        for (Index i = 0; i < box.size(); ++i) {
-          io::Shape position = io::coordinates(box.extent, i);
-          for (std::size_t axis = 0; axis < 4; ++axis) position[axis] += box.start[axis];
-          EXPECT_EQ(position, io::coordinates(shape, next++));
-        }
-      }
-      EXPECT_EQ(next, first + count);
-    }
-  }
 }
 
 }  // namespace

@@ -1,16 +1,17 @@
 #include "support.hpp"
 
+#include <filesystem>
 #include <iostream>
 #include <optional>
 
 #include "kernels/transfer.hpp"
-#include "linalg/dense.hpp"
+#include "linalg/blas_threads.hpp"
+#include "simulate/mixture.hpp"
 
 namespace orthant::test {
 namespace {
 
-const parallel::Ranks* world_communicator = nullptr;
-const parallel::Ranks* own_communicator = nullptr;
+const parallel::Ranks* everyone = nullptr;
 
 /// Ranks other than the root print only their failures.
 class FailurePrinter : public testing::EmptyTestEventListener {
@@ -19,10 +20,29 @@ class FailurePrinter : public testing::EmptyTestEventListener {
   }
 };
 
+int run_all(const Communicator& comm) {
+  const linalg::BlasThreads serial_blas(1);
+  const parallel::Ranks ranks(comm);
+  everyone = &ranks;
+  if (!ranks.is_root()) {
+    auto& listeners = testing::UnitTest::GetInstance()->listeners();
+    delete listeners.Release(listeners.default_result_printer());
+    listeners.Append(new FailurePrinter);
+  }
+  const int status = RUN_ALL_TESTS();
+  everyone = nullptr;
+  return status;
+}
+
 }  // namespace
 
-const parallel::Ranks& world() { return *world_communicator; }
-const parallel::Ranks& alone() { return *own_communicator; }
+const parallel::Ranks& world() { return *everyone; }
+
+const parallel::Ranks& alone() {
+  static const Communicator self;
+  static const parallel::Ranks ranks(self);
+  return ranks;
+}
 
 Matrix gaussian(Index rows, Index columns, std::uint64_t seed) {
   Random draws = random(seed);
@@ -40,19 +60,8 @@ samples::Store make_store(const parallel::Ranks& comm, const Matrix& values, Pre
       {std::vector<double>(table.columns, 0), std::vector<double>(table.columns, 1)});
   for (Index index = share.first_block; index < share.end_block; ++index)
     ingester.ingest(rows.slice(share.start(index), share.length(index)),
-                    store.place(index, {share.length(index), {}}));
+                    store.place(index, samples::Placement(share.length(index))));
   return store;
-}
-
-std::vector<float> draw_channels(const simulate::Mixture& mixture, Index first, Index end) {
-  std::vector<double> sources(mixture.mixing().columns);
-  std::vector<double> channels(mixture.mixing().rows);
-  std::vector<float> values;
-  for (Index sample = first; sample < end; ++sample) {
-    mixture.draw(sample, sources, channels);
-    values.insert(values.end(), channels.begin(), channels.end());
-  }
-  return values;
 }
 
 void with_samples(const samples::Team& team, const Matrix& values,
@@ -61,26 +70,63 @@ void with_samples(const samples::Team& team, const Matrix& values,
   samples::run_on_root(team, store, 7, method);
 }
 
+Drawn draw(const Recipe& recipe) {
+  const simulate::Mixture mixture(recipe);
+  Matrix x(mixture.mixing().rows, recipe.samples);
+  Matrix sources(recipe.sources, recipe.samples);
+  for (Index t = 0; t < recipe.samples; ++t)
+    mixture.draw(t, std::span(&sources(0, t), sources.rows()), std::span(&x(0, t), x.rows()));
+  return {x.transpose().cast<float>().cast<double>(), sources.transpose(),
+          to_matrix(mixture.mixing())};
+}
+
+Input input_of(const Matrix& x) {
+  return {{view_array(x.data(), {x.rows(), x.cols()}, {8, 8 * x.rows()})}};
+}
+
+Result fit_of(const Matrix& x, const Options& options) {
+  return fit(world().communicator(), input_of(x), options);
+}
+
+Matrix collect(Index samples, Index width, const std::function<void(const Output&)>& job) {
+  Table table{samples, width, std::vector<double>(samples * width)};
+  job({.on_batch = copy_into(std::span(table.values))});
+  // All other ranks hold zeros, so a sum of the bits changes none.
+  world().sum({reinterpret_cast<Index*>(table.values.data()), table.values.size()});
+  return to_matrix(table);
+}
+
+std::string refusal(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+Folder::Folder()
+    : path_(world().on_root([] {
+        std::string pattern = testing::TempDir() + "orthant-XXXXXX";
+        return std::string(mkdtemp(pattern.data()));
+      })) {}
+
+Folder::~Folder() {
+  world().all_gather(0);
+  if (std::error_code ignored; world().is_root()) std::filesystem::remove_all(path_, ignored);
+}
+
 }  // namespace orthant::test
 
 int main(int argc, char** argv) {
-  using namespace orthant;
-  MPI_Init(&argc, &argv);
   testing::InitGoogleTest(&argc, argv);
-  int status = 0;
-  {
-    const linalg::BlasThreads serial_blas(1);
-    const parallel::Ranks everyone(MPI_COMM_WORLD);
-    const parallel::Ranks self(MPI_COMM_SELF);
-    test::world_communicator = &everyone;
-    test::own_communicator = &self;
-    if (!everyone.is_root()) {
-      auto& listeners = testing::UnitTest::GetInstance()->listeners();
-      delete listeners.Release(listeners.default_result_printer());
-      listeners.Append(new test::FailurePrinter);
-    }
-    status = RUN_ALL_TESTS();
-  }
+#if ORTHANT_WITH_MPI
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+  const int status = orthant::test::run_all(orthant::MpiCommunicator(MPI_COMM_WORLD));
   MPI_Finalize();
   return status;
+#else
+  return orthant::test::run_all({});
+#endif
 }

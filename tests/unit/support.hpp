@@ -2,15 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <orthant/orthant.hpp>
 #include <vector>
 
 #include "base/matrix.hpp"
 #include "base/random.hpp"
-#include "parallel/ranks.hpp"
-#include "samples/memory_source.hpp"
 #include "samples/samples.hpp"
 #include "samples/store.hpp"
-#include "simulate/mixture.hpp"
+#include "samples/team.hpp"
 
 // Tests use EXPECT, not ASSERT: a rank that returned early would strand the others.
 namespace orthant::test {
@@ -27,13 +26,41 @@ Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
 samples::Store make_store(const parallel::Ranks& comm, const Matrix& values,
                           Precision precision = Precision::float64);
 
-/// Sample by sample.
-std::vector<float> draw_channels(const simulate::Mixture& mixture, Index first, Index end);
-
 /// Runs `method` on the root, over a store of these values.
 void with_samples(const samples::Team& team, const Matrix& values,
                   const std::function<void(const samples::Samples&)>& method);
 
-inline double largest(const Matrix& matrix) { return matrix.cwiseAbs().maxCoeff(); }
+/// A mixture with its truth, a sample per row. `x` holds values that float32 holds exactly.
+struct Drawn {
+  Matrix x, sources, mixing;
+};
+Drawn draw(const Recipe& recipe);
+
+/// Views samples x channels values.
+Input input_of(const Matrix& x);
+/// On all ranks.
+Result fit_of(const Matrix& x, const Options& options = {});
+/// All ranks' batches, on every rank.
+/// @param job Gets the output to use.
+Matrix collect(Index samples, Index width, const std::function<void(const Output&)>& job);
+
+/// The message of the `InputError` that `body` must throw.
+std::string refusal(const std::function<void()>& body);
+
+/// An empty folder that all ranks share while this lives.
+class Folder {
+ public:
+  Folder();
+  Folder(const Folder&) = delete;
+  ~Folder();
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+
+ private:
+  std::string path_;
+};
+
+inline double largest(const Matrix& matrix) {
+  return matrix.cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
+}
 
 }  // namespace orthant::test

@@ -177,8 +177,7 @@ methods::Application make_application(const samples::Team& team, const Model& mo
   }
   if (likelihood_precision && survey.valid_samples > 0)
     application.log_likelihood = log_likelihood_of(
-        team, model, application, application.to_read(source), survey,
-        *likelihood_precision);
+        team, model, application, application.to_read(source), survey, *likelihood_precision);
   return application;
 }
 
