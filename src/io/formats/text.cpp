@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <optional>
 #include <orthant/error.hpp>
 
 #include "base/files.hpp"
