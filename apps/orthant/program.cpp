@@ -19,9 +19,17 @@ class SubcommandConfig : public CLI::ConfigTOML {
   std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
     std::vector<CLI::ConfigItem> entries = CLI::ConfigTOML::from_config(input);
     for (const CLI::App* command : app_.get_subcommands()) {
+      const std::vector own{command->get_name()};
+      // All subcommands set one job, so the others' sections must not reach them.
+      std::erase_if(entries, [&](const CLI::ConfigItem& entry) {
+        const bool marks_section = entry.name == "++" || entry.name == "--";
+        return !entry.parents.empty() &&
+               std::ranges::count(commands(), entry.parents[0], &Command::name) > 0 &&
+               (marks_section || entry.parents != own);
+      });
       for (CLI::ConfigItem& entry : entries) {
-        if (!entry.parents.empty()) continue;  // in a section, such as [rebuild]
-        entry.parents = {command->get_name()};
+        if (!entry.parents.empty() && entry.parents != own) continue;  // CLI11 refuses it
+        entry.parents = own;
         std::replace(entry.name.begin(), entry.name.end(), '_', '-');
         const CLI::Option* option =
             command->get_option_no_throw((entry.name.size() > 1 ? "--" : "-") + entry.name);

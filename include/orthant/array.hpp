@@ -65,7 +65,7 @@ struct ArrayInfo {
   /// Whether the first channel only counts the samples, as a time column does.
   bool has_index_channel = false;
   Packing packing;
-  /// The file that holds it, if any.
+  /// The absolute path of the file that holds it, if any.
   std::string file;
 };
 
@@ -79,7 +79,8 @@ class ORTHANT_API Array {
   /// Writes a box's values, row by row, in the array's own type. Several threads may call at once.
   virtual void read(const Box& box, void* values) const = 0;
 
-  /// Says before the reading how many decoded chunks to keep, so that none is decoded twice.
+  /// Says before each job how many decoded chunks to keep, so that none is decoded twice. Those of
+  /// an earlier job may be out of date.
   virtual void keep_chunks(Index /*count*/) {}
   /// Empty unless there is a name for each of `count` channels.
   virtual std::vector<std::string> channel_names(Index count) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <memory>
 #include <optional>
 #include <orthant/array.hpp>
@@ -17,7 +18,8 @@ struct Data {
   // Implicit, so that a list may hold both kinds.
   Data(std::string where) : location(std::move(where)) {}
   Data(const char* where) : location(where) {}
-  Data(std::shared_ptr<Array> values) : array(std::move(values)) {}
+  template <std::derived_from<Array> Kind>
+  Data(std::shared_ptr<Kind> values) : array(std::move(values)) {}
 };
 
 /// Includes both ends; an open range has no last.
@@ -39,7 +41,7 @@ struct Input {
   std::optional<Join> join;
   /// Means no value, besides those that the arrays declare and the customary ones.
   std::optional<double> fill_value;
-  /// The channels to fit; empty for all.
+  /// The channels to fit; empty for all. `apply` and `rebuild` use the model's.
   Ranges channels;
   /// In the samples' shape: one for all arrays, or one for each. Samples at a zero get NaN sources.
   std::vector<Data> masks;

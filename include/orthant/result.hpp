@@ -52,8 +52,10 @@ struct Model {
   std::optional<NoisyModel> noisy;
   Method method{};
   Reading reading;
-  /// Where it was loaded from, if anywhere. No output replaces that file.
+  /// Where it was loaded from, if anywhere.
   std::string file;
+  /// That file, and any that it links to. No output replaces one of them.
+  std::vector<std::string> protected_files;
 };
 
 enum class Termination {

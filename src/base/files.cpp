@@ -34,6 +34,11 @@ bool is_on(const std::string& folder, std::initializer_list<std::uint32_t> file_
 
 }  // namespace
 
+std::string absolute_path(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::absolute(path, ignored);
+}
+
 Descriptor::~Descriptor() {
   if (valid()) close(number_);
 }

@@ -8,6 +8,9 @@
 /// Plain files. All of it is local.
 namespace orthant {
 
+/// The same file whatever the working folder becomes.
+std::string absolute_path(const std::string& path);
+
 /// Owns a file descriptor; may hold an invalid one.
 class Descriptor {
  public:

@@ -43,7 +43,7 @@ Row& Row::or_number() {
 Row& Row::within(double least, double most) {
   return checked_by([least, most, get = value, own = name](const Job& job) {
     const Json given = get(job);
-    if (given.is_null() ||
+    if (given.is_null() || (given == "inf" && std::isinf(most)) ||
         (given.is_number() && given.get<double>() >= least && given.get<double>() <= most))
       return;
     throw InputError(fmt::format(

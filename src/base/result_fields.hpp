@@ -28,7 +28,8 @@ void serialize(auto& archive, Timing& timing) {
 
 void serialize(auto& archive, Model& model) {
   archive(model.mixing, model.unmixing, model.whitening, model.offset, model.mean, model.deviation,
-          model.channels_used, model.noisy, model.method, model.reading, model.file);
+          model.channels_used, model.noisy, model.method, model.reading, model.file,
+          model.protected_files);
 }
 
 void serialize(auto& archive, Restart& run) {

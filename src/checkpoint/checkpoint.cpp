@@ -33,8 +33,9 @@ Checkpoint read_parts(const Record& file, const Json& attributes) {
       checkpoint.surveys[entry.path.substr(surveys_group.size())] = file.read(entry.path).values;
   if (file.has("/mixing")) checkpoint.estimate = file.read("/mixing");
   if (attribute<std::string>(attributes, "program") == program_identity())
-    Archive::unpack(file.read_bytes("/position"),
-                    [&](Archive& archive) { archive(checkpoint.position.emplace()); });
+    Archive::unpack(file.read_bytes("/position"), [&](Archive& archive) {
+      archive(checkpoint.position.emplace(Checkpoint::Position()));
+    });
   return checkpoint;
 }
 

@@ -51,7 +51,8 @@ Checkpointer::Checkpointer(const parallel::Ranks& comm, const Job& job,
       interval_(job.options.checkpoint_interval) {
   check(comm, job, read_files);
   if (!path_.empty()) comm.on_root([&] { open_file(job, source, read_files); });
-  if (!checkpoint_.position) checkpoint_.position.emplace().start = checkpoint_.estimate;
+  if (!checkpoint_.position)
+    checkpoint_.position = Checkpoint::Position{.start = checkpoint_.estimate};
   set_deadline(job.options);
 }
 

@@ -95,6 +95,25 @@ std::shared_ptr<Array> own_array(ArrayInfo info, std::vector<double> values) {
   return std::make_shared<OwningArray>(std::move(info), std::move(values));
 }
 
+std::size_t digest_of_memory(const Array& array) {
+  if (dynamic_cast<const MemoryArray*>(&array) == nullptr) return 0;
+  constexpr Index few = 64;
+  const ArrayInfo& info = array.info();
+  std::string bytes(few * info.type.bytes, '\0');
+  for (Index i = 0; i < few; ++i)
+    array.read({coordinates(info.shape, i * (element_count(info.shape) - 1) / (few - 1)),
+                Shape(info.shape.size(), 1)},
+               &bytes[i * info.type.bytes]);
+  return std::hash<std::string>()(bytes);
+}
+
+void ChunkedArray::keep_chunks(Index count) {
+  const std::lock_guard lock(mutex_);
+  capacity_ = 2 * count;
+  chunks_.clear();
+  ages_.clear();
+}
+
 ChunkedArray::Chunk ChunkedArray::fetch(const Box& chunk) const {
   // Threads read side by side, so a few more than one of them needs are always worth keeping.
   constexpr Index least_cache_bytes = 8 << 20;
@@ -127,10 +146,13 @@ std::vector<std::string> Array::channel_names(Index count) const {
 }
 
 std::shared_ptr<Array> view_array(const void* values, ArrayInfo info, Shape strides) {
+  if (values == nullptr && std::ranges::count(info.shape, 0) == 0)
+    throw InputError(info.name + ": the pointer to its values is null; give their address");
   return std::make_shared<io::MemoryArray>(std::move(info), values, std::move(strides));
 }
 
 std::shared_ptr<Array> callback_array(ArrayInfo info, std::function<void(const Box&, void*)> read) {
+  if (!read) throw InputError(info.name + ": its callback is empty; give a function");
   if (info.chunks.empty())
     return std::make_shared<io::CallbackArray>(std::move(info), std::move(read));
   return std::make_shared<io::ChunkedCallbackArray>(info, std::move(read));

@@ -17,6 +17,9 @@ std::string type_name(ValueType type);
 /// Room for a small array of one or two axes; a vector is one column. Throws `InputError`.
 Table table_for(const Shape& shape, const std::string& place);
 
+/// Of a few values, if they lie in memory and so cost nothing to read; else 0.
+std::size_t digest_of_memory(const Array& array);
+
 /// Keeps its own values, row by row.
 std::shared_ptr<Array> own_array(ArrayInfo info, std::vector<double> values);
 
@@ -24,7 +27,7 @@ std::shared_ptr<Array> own_array(ArrayInfo info, std::vector<double> values);
 class ChunkedArray : public Array {
  public:
   void read(const Box& box, void* values) const final;
-  void keep_chunks(Index count) final { capacity_ = 2 * count; }
+  void keep_chunks(Index count) final;
 
  protected:
   /// As `read`, for one chunk. Several threads may call at once.

@@ -82,7 +82,7 @@ void ArraySource::plan_for_chunks() {
   }
   needs_staging_ =
       chunks > 1 && 2 * chunks * element_count(info.chunks) * info.type.bytes > largest_cache_bytes;
-  if (!needs_staging_) array_->keep_chunks(chunks);
+  array_->keep_chunks(needs_staging_ ? 0 : chunks);
 }
 
 void ArraySource::stage(const samples::Team& team, const std::vector<Index>& owners) {

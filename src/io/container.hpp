@@ -21,11 +21,11 @@ bool is_hdf5(const std::string& path);
 /// Does nothing else.
 void require_hdf5(const std::string& place);
 
-// Reading is local, takes no lock, and throws `InputError`.
+// Reading is local, locks no file, and throws `InputError`.
 std::shared_ptr<Array> open_dataset(const Location& location);
 std::unique_ptr<const Record> open_record(const std::string& path);
-/// The file itself, and whatever others a dataset in it draws on.
-std::vector<std::string> files_behind(const std::string& file, const std::string& dataset);
+/// The file itself, and whatever others a dataset in it draws on; by default any dataset.
+std::vector<std::string> files_behind(const std::string& file, const std::string& dataset = {});
 Glimpse read_glimpse(const std::string& path, Index k);
 
 /// The bytes of a small file, with a checksum on each dataset.

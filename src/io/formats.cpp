@@ -122,6 +122,8 @@ std::shared_ptr<Array> open_array(const Location& location) {
 }
 
 std::shared_ptr<Array> array_of(const Data& data) {
+  if (!data.array && data.location.empty())
+    throw InputError("an input is a null array or an empty name; give an array or a file");
   return data.array ? data.array : open_array(Location::parse(data.location));
 }
 

@@ -216,11 +216,13 @@ std::vector<std::string> JoinedSource::channel_names() const {
   if (parts_[0].channels() == channels_) return parts_[0].channel_names();
   std::vector<std::string> all;
   for (const ArraySource& part : parts_) {
-    const std::string& file = part.array().info().file;
+    const std::string file = std::filesystem::path(part.array().info().file).filename();
     std::vector<std::string> own = part.channel_names();
-    if (own.empty() && part.channels() == 1 && !file.empty() && part.name().starts_with(file)) {
-      const std::string dataset = part.name().substr(file.size());
-      own = {std::filesystem::path(file).filename().string() + (dataset == ":/x" ? "" : dataset)};
+    if (own.empty() && part.channels() == 1 && !file.empty()) {
+      const std::size_t at = part.name().find(file + ":/");
+      own = {at == std::string::npos || part.name().ends_with(file + ":/x")
+                 ? file
+                 : part.name().substr(at)};
     }
     if (own.empty()) return {};
     all.insert(all.end(), own.begin(), own.end());

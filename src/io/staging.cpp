@@ -130,7 +130,8 @@ kernels::Rows Staging::read(Index first, Index count, kernels::Buffer& buffer) c
   std::byte* const rows = buffer.reserve(2 * count * row_bytes);
   std::byte* const stored = rows + count * row_bytes;
   const Shape row_strides = dense_strides(shape_, row_bytes);
-  for (const auto& [number, piece] : pieces_) {
+  for (const auto& entry : pieces_) {
+    const Piece& piece = entry.second;
     if (piece.highest < first || piece.lowest >= first + count) continue;
     const Index begin = count_before(piece.tile, first);
     const Index samples = count_before(piece.tile, first + count) - begin;

@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <mutex>
+#include <set>
 
 namespace orthant::linalg {
 namespace {
@@ -13,12 +16,17 @@ struct Control {
   const char* setter;
 };
 
-/// OpenMP's own limit comes last: an OpenMP build of a BLAS changes it, and follows it.
 constexpr std::array controls{Control{"openblas_get_num_threads", "openblas_set_num_threads"},
                               Control{"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"},
                               Control{"bli_thread_get_num_threads", "bli_thread_set_num_threads"},
-                              Control{"flexiblas_get_num_threads", "flexiblas_set_num_threads"},
-                              Control{"omp_get_max_threads", "omp_set_num_threads"}};
+                              Control{"flexiblas_get_num_threads", "flexiblas_set_num_threads"}};
+/// An OpenMP build of a BLAS changes this limit, and follows it. Each thread has its own.
+constexpr Control openmp{"omp_get_max_threads", "omp_set_num_threads"};
+
+std::mutex holders_mutex;
+/// The living guards' wishes, and the settings before the first.
+std::multiset<int> wishes;
+std::array<int, controls.size()> earlier;
 
 template <class Function>
 Function* look_up(const char* name) {
@@ -40,13 +48,20 @@ void set_threads(const Control& control, int threads) {
 
 }  // namespace
 
-BlasThreads::BlasThreads(int threads) {
-  for (const Control& control : controls) earlier_.push_back(threads_of(control));
+BlasThreads::BlasThreads(int threads) : threads_(threads), earlier_openmp_(threads_of(openmp)) {
+  const std::lock_guard lock(holders_mutex);
+  if (wishes.empty()) std::ranges::transform(controls, earlier.begin(), threads_of);
+  wishes.insert(threads);
   for (const Control& control : controls) set_threads(control, threads);
+  set_threads(openmp, threads);
 }
 
 BlasThreads::~BlasThreads() {
-  for (std::size_t i = 0; i < controls.size(); ++i) set_threads(controls[i], earlier_[i]);
+  const std::lock_guard lock(holders_mutex);
+  wishes.erase(wishes.find(threads_));
+  for (std::size_t i = 0; i < controls.size(); ++i)
+    set_threads(controls[i], wishes.empty() ? earlier[i] : *wishes.begin());
+  set_threads(openmp, earlier_openmp_);
 }
 
 void end_blas_threads() {

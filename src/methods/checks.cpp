@@ -81,15 +81,33 @@ void check_against_shape(const samples::Source& source, const Options& options) 
   }
 }
 
+void require_part(bool is_sound, const char* part) {
+  if (!is_sound)
+    throw InputError(fmt::format(
+        "the model's {}: of the wrong size, or out of range; use a model that was fitted or loaded",
+        part));
+}
+
+bool is_matrix(const Table& table, Index rows, Index columns) {
+  return table.rows == rows && table.columns == columns && std::min(rows, columns) > 0 &&
+         std::ssize(table.values) == rows * columns && to_vector(table.values).allFinite();
+}
+
 void check_model(const Model& model) {
   const Index d = model.mixing.rows;
-
-  const Index entries = d * model.mixing.columns;
-  if (entries == 0 || std::ssize(model.mixing.values) != entries ||
-      std::ssize(model.unmixing.values) != entries || std::ssize(model.offset) != d ||
-      std::ssize(model.mean) != d || std::ssize(model.deviation) != d ||
-      std::ssize(model.channels_used) != d)
-    throw InputError("the model's parts differ in size; use one that was fitted or loaded");
+  const Index k = model.mixing.columns;
+  require_part(is_matrix(model.mixing, d, k), "mixing");
+  require_part(is_matrix(model.unmixing, k, d), "unmixing");
+  require_part(
+      model.whitening.values.empty() || is_matrix(model.whitening, model.whitening.rows, d),
+      "whitening");
+  require_part(is_matrix({d, 1, model.offset}, d, 1), "offset");
+  require_part(is_matrix({d, 1, model.mean}, d, 1), "mean");
+  require_part(is_matrix({d, 1, model.deviation}, d, 1), "deviation");
+  require_part(std::ssize(model.channels_used) == d, "channels_used");
+  for (const Index j : indices_of(model.channels_used))
+    require_part(model.deviation[j] > 0, "deviation");
+  definition_of(model).check_parts(model);
 }
 
 }  // namespace orthant::methods

@@ -39,8 +39,8 @@ void Definition::store(const Model& model, Record& record) const {
 }
 
 void Definition::restore(const Record& record, Model& model) const {
-  model.whitening =
-      record.read_finite("/whitening", record.read("/whitening").rows, model.mixing.rows);
+  if (const Index rows = record.read("/whitening").rows; rows > 0)
+    model.whitening = record.read_finite("/whitening", rows, model.mixing.rows);
 }
 
 kernels::Scaling scaling_of(const Model& model) {

@@ -57,6 +57,7 @@ class Definition {
                                   std::optional<Precision> likelihood_precision) const;
 
   /// The model's parts beyond those that every method has.
+  virtual void check_parts(const Model& /*model*/) const {}
   virtual void store(const Model& model, Record& record) const;
   virtual void restore(const Record& record, Model& model) const;
 
@@ -84,6 +85,10 @@ std::vector<Method> takers_of(const std::string& option);
 void check_against_shape(const samples::Source& source, const Options& options);
 /// Throws `InputError` if a caller has put a model together wrongly.
 void check_model(const Model& model);
+/// For `Definition::check_parts`.
+void require_part(bool is_sound, const char* part);
+/// Of this size, and finite.
+bool is_matrix(const Table& table, Index rows, Index columns);
 
 /// The scaling that gives a model's used channels zero mean and unit variance.
 kernels::Scaling scaling_of(const Model& model);

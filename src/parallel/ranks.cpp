@@ -79,6 +79,8 @@ void Ranks::fail_together(const std::function<void()>& body) const {
     failure = {Cause::other, "out of memory; spread the job over more nodes"};
   } catch (const std::exception& error) {
     failure = {Cause::other, error.what()};
+  } catch (...) {
+    failure = {Cause::other, "a function of the caller threw something other than an exception"};
   }
   min({&first_failed, 1});
   if (first_failed == size_) return;

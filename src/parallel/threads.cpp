@@ -57,6 +57,7 @@ void for_each_index(int threads, Index count, const std::function<void(int, Inde
   std::mutex failure_mutex;
   std::exception_ptr failure;
   Index failed_at = count;
+  const int outer_number = thread_number;  // an array's reader may call the library
 #pragma omp parallel num_threads(threads) if (threads > 1 && count > 1)
   for (Index i = next++; i < count; i = next++) {
     try {
@@ -71,6 +72,7 @@ void for_each_index(int threads, Index count, const std::function<void(int, Inde
       }
     }
   }
+  thread_number = outer_number;
   if (failure) std::rethrow_exception(failure);
 }
 

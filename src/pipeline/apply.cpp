@@ -16,12 +16,13 @@ namespace {
 std::string name_of(const Model& model) { return model.file.empty() ? "the model" : model.file; }
 
 /// The input is read as that of the fit was, and the model's own file is not replaced.
-Job job_for(const Model& model, Input input, const Options& options, Output output) {
-  methods::check_model(model);
+Job job_for(const Communicator& comm, const Model& model, Input input, const Options& options,
+            Output output) {
+  parallel::Ranks(comm).fail_together([&] { methods::check_model(model); });
   if (!input.join && model.reading.join == Join::channels) input.join = Join::channels;
   if (!input.fill_value) input.fill_value = model.reading.fill_value;
   if (!input.channel_axes) input.channel_axes = model.reading.channel_axes;
-  output.protected_files.push_back(model.file);
+  std::ranges::copy(model.protected_files, std::back_inserter(output.protected_files));
   return {std::move(input), options, std::move(output)};
 }
 
@@ -95,7 +96,8 @@ std::vector<T> separate_values(const Model& model, std::span<const T> values, in
   const Options options{.precision = kernels::precision_of<T>,
                         .threads = std::clamp(threads, 1, most_threads)};
   emit_sources({}, model,
-               job_for(model, input, options, {.on_batch = copy_into(std::span(sources))}), false);
+               job_for({}, model, input, options, {.on_batch = copy_into(std::span(sources))}),
+               false);
   return sources;
 }
 
@@ -103,12 +105,12 @@ std::vector<T> separate_values(const Model& model, std::span<const T> values, in
 
 Account apply(const Communicator& comm, const Model& model, const Input& input,
               const Options& options, const Output& output) {
-  return emit_sources(comm, model, job_for(model, input, options, output), true);
+  return emit_sources(comm, model, job_for(comm, model, input, options, output), true);
 }
 
 Account rebuild(const Communicator& comm, const Model& model, const Input& input,
                 const Blend& blend, const Options& options, const Output& output) {
-  const pipeline::Context context(comm, job_for(model, input, options, output));
+  const pipeline::Context context(comm, job_for(comm, model, input, options, output));
   const methods::Kept kept = kept_by(blend, model);
   pipeline::Ends ends(context);
   Account account = begin(context, model, ends);

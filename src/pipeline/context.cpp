@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/options.hpp"
+#include "base/result_fields.hpp"
 #include "io/container.hpp"
 #include "methods/method.hpp"
 #include "pipeline/truth.hpp"

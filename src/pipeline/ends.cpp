@@ -1,5 +1,7 @@
 #include "pipeline/ends.hpp"
 
+#include "io/array.hpp"
+
 namespace orthant::pipeline {
 namespace {
 
@@ -10,6 +12,33 @@ io::JoinedSource open_input(const parallel::Ranks& comm, const Input& input) {
   });
 }
 
+/// Catches ranks that each give their own samples, but do not say so.
+void require_same_input(const parallel::Ranks& comm, const io::JoinedSource& source) {
+  if (comm.size() == 1) return;
+  std::string facts = fmt::format("{} {}", source.share().total_samples, source.channels());
+  for (const io::ArraySource& part : source.parts())
+    facts += fmt::format(" {}", io::digest_of_memory(part.array()));
+  const std::vector<Index> all =
+      comm.all_gather(static_cast<Index>(std::hash<std::string>()(facts)));
+  if (std::ranges::count(all, all[0]) < comm.size())
+    throw InputError(
+        "the ranks see different inputs; give all the same data, or set Input::is_spread if each "
+        "has its own samples");
+}
+
+/// A failure of the caller's function is not the output file's.
+samples::Sink sink_for(const std::function<void(const Batch&)>& on_batch) {
+  return [&on_batch](Index first, const kernels::Rows& rows) {
+    try {
+      if (on_batch) on_batch({first, rows.samples, rows.channels, rows.precision, rows.data});
+    } catch (const Stopped&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw InputError(fmt::format("Output::on_batch failed: {}", error.what()));
+    }
+  };
+}
+
 }  // namespace
 
 Ends::Ends(const Context& context)
@@ -17,7 +46,10 @@ Ends::Ends(const Context& context)
       joined_(open_input(context.comm, context.job.input)),
       precision_(joined_.precision()),
       read_files_(context.read_files([this] { return joined_.files(); })) {
-  if (!context.job.input.is_spread) return;
+  if (!context.job.input.is_spread) {
+    require_same_input(context.comm, joined_);
+    return;
+  }
   spread_.emplace(context.comm, joined_);
   precision_ = static_cast<Precision>(
       std::ranges::max(context.comm.all_gather(static_cast<Index>(precision_))));
@@ -66,25 +98,27 @@ void Ends::deliver(io::Contents contents, Index width) const {
   contents.channel_names = reading().channel_names;
   if (!spread_) contents.labelled = &joined_.parts().front();
   if (output.model_only) contents.arrays.clear();
-  if (!output.on_batch) return file_ ? file_->write(contents) : void();
-
   const auto emit = contents.emit;
-  const auto emit_to_all = [&](const samples::Sink& caller) {
-    const bool shares_pass = file_ && !contents.arrays.empty();
-    if (!shares_pass) context_.comm.fail_together([&] { emit(context_.team, caller); });
-    contents.emit = [&](const samples::Team& team, const samples::Sink& file) {
-      emit(team, [&](Index first, const kernels::Rows& rows) {
-        file(first, rows);
-        caller(first, rows);
-      });
-    };
-    if (file_) file_->write(contents);
+  const samples::Sink caller = sink_for(output.on_batch);
+  const auto emit_alone = [&](const samples::Sink& sink) {
+    context_.comm.fail_together([&] { emit(context_.team, sink); });
   };
-  const samples::Sink caller = [&](Index first, const kernels::Rows& rows) {
-    output.on_batch({first, rows.samples, rows.channels, rows.precision, rows.data});
-  };
-  spread_ ? spread_->return_outputs(width, contents.precision, emit_to_all, caller)
-          : emit_to_all(caller);
+  // The file comes last, so that it does not appear if the caller's function fails.
+  if (std::ranges::max(context_.comm.all_gather(output.on_batch ? 1 : 0)) > 0) {
+    if (spread_) {
+      spread_->return_outputs(width, contents.precision, emit_alone, caller);
+    } else if (!file_ || contents.arrays.empty()) {
+      emit_alone(caller);
+    } else {
+      contents.emit = [&](const samples::Team& team, const samples::Sink& file) {
+        emit(team, [&](Index first, const kernels::Rows& rows) {
+          file(first, rows);
+          caller(first, rows);
+        });
+      };
+    }
+  }
+  if (file_) file_->write(contents);
 }
 
 }  // namespace orthant::pipeline

@@ -1,6 +1,7 @@
 
 
 #include "base/options.hpp"
+#include "base/result_fields.hpp"
 #include "io/results/result_file.hpp"
 #include "methods/method.hpp"
 #include "pipeline/ends.hpp"
@@ -49,9 +50,10 @@ Result fit(const Communicator& comm, const Input& input, const Options& options,
 
 void save(const Communicator& comm, const Result& result, const Output& output) {
   pipeline::Context context(comm, {.output = output});
-  methods::check_model(result.model);
+  context.comm.fail_together([&] { methods::check_model(result.model); });
   // Its own file has the sources too.
-  context.job.output.protected_files.push_back(result.model.file);
+  std::ranges::copy(result.model.protected_files,
+                    std::back_inserter(context.job.output.protected_files));
   io::OutputFile(context.team, output, context.read_files())
       .write({.describe = [&](Record& file) { io::write_result(file, result); },
               .channel_names = result.model.reading.channel_names});

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "prepare/frame.hpp"
+#include "samples/samples.hpp"
 
 namespace orthant::prepare {
 

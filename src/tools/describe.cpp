@@ -108,6 +108,8 @@ Json describe_first(Input input, const Json& sums) {
 
 std::string describe(const Communicator& comm, const Input& input, bool with_sums) {
   if (input.arrays.empty()) throw InputError("there is no input; name an array or a file");
+  if (input.is_spread && comm.size() > 1)
+    throw InputError("only whole arrays can be described; for spread samples, use plan");
   const pipeline::Context context(comm, {input});
   const Json sums = with_sums ? checksums_of(context.team, input.arrays.front()) : Json::object();
   return context.comm.on_root([&] { return to_text(describe_first(input, sums), 2); });

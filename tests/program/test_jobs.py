@@ -223,6 +223,11 @@ def test_options_come_from_a_file_unless_given():
     Path("fit.toml").write_text('# a comment\nmethod = "ica"\nsources = 2\nno-sources = true\n')
     result = fit(exponential()[0], "--config", "fit.toml", "-k", 3)
     assert (result["method"], result["mixing"].shape, "sources" in result) == ("ica", (4, 3), False)
+    sections = "[fit]\nchannels = 0-1,3\n[apply]\nprecision = 'double'\n[report]\nforce = true\n"
+    Path("fit.toml").write_text(sections)
+    result = fit("x.h5", "--config", "fit.toml")
+    assert (list(result["channels_used"]), result["sources"].dtype) == ([1, 1, 0, 1], "f4")
+    assert "exists already" in refusal("fit", "x.h5", "-o", "result.h5", "--config", "fit.toml")
     Path("fit.toml").write_text("sorces = 2\n")
     assert "sorces" in refusal("fit", "x.h5", "-o", "new.h5", "--config", "fit.toml", ranks=2)
     assert "CPUs only" in refusal("fit", "x.h5", "-o", "new.h5", "--device", "cuda")

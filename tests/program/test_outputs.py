@@ -80,6 +80,11 @@ def test_every_kind_of_input_of_every_command_is_protected():
         assert_safe(path, "apply", "result.h5", "master.h5")
         assert_safe(path, "rebuild", "result.h5", "master.h5", "--keep", 0)
     assert_safe("result.h5", "report", "result.h5")
+    with h5py.File("result.h5", "r+") as file:
+        del file["mixing"]
+        file["mixing"] = h5py.ExternalLink(save(mixing, "raw.h5"), "/x")
+    assert_safe("raw.h5", "apply", "result.h5", "x.h5")
+    assert_safe("raw.h5", "report", "result.h5")
     Path("job.toml").write_text("[fit]\nseed = 1\n")
     assert_safe("job.toml", "--config", "job.toml", "fit", "x.h5")
 

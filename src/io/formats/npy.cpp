@@ -35,7 +35,10 @@ class NpyArray : public Array {
     const ValueType::Kind kind = header.kind == 'f'   ? floating
                                  : header.kind == 'i' ? signed_integer
                                                       : unsigned_integer;
-    info_ = {.shape = header.shape, .type = {kind, header.value_bytes}, .name = path, .file = path};
+    info_ = {.shape = header.shape,
+             .type = {kind, header.value_bytes},
+             .name = path,
+             .file = absolute_path(path)};
   }
 
   void read(const Box& box, void* values) const override {

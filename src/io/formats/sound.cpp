@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sndfile.h>
 
+#include "base/files.hpp"
 #include "io/array.hpp"
 
 namespace orthant::io {
@@ -22,7 +23,7 @@ class SoundArray : public ChunkedArray {
              .name = path,
              .chunks = {ceil_div(chunk_values, header.channels), header.channels},
              .axis_names = {"sample", "channel"},
-             .file = path};
+             .file = absolute_path(path)};
   }
 
  private:

@@ -258,7 +258,7 @@ std::shared_ptr<Array> parse_text(std::string_view text, const std::string& plac
   ArrayInfo info{.shape = {rows, columns},
                  .name = place,
                  .has_index_channel = counts_samples(values.data(), columns, rows),
-                 .file = place};
+                 .file = absolute_path(place)};
   const Fields header = first > 0 ? fields_of(first - 1) : Fields();
   if (std::ssize(header) >= columns) {
     info.channel_names.assign(header.begin(), header.begin() + columns);

@@ -5,9 +5,11 @@
 #include <tiffio.h>
 
 #include <memory>
+#include <optional>
 #include <orthant/error.hpp>
 #include <regex>
 
+#include "base/files.hpp"
 #include "io/array.hpp"
 #include "io/strided.hpp"
 
@@ -120,7 +122,8 @@ class TiffArray : public ChunkedArray {
   explicit TiffArray(const std::string& path) {
     TIFFSetWarningHandler(nullptr);
     TIFFSetErrorHandler([](const char*, const char*, va_list) { has_failed = true; });
-    info_.name = info_.file = path;
+    info_.name = path;
+    info_.file = absolute_path(path);
     const File file = open("rmO");
     const Page& page = page_.emplace(file.get());
     if (!page.type())

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "io/container.hpp"
 #include "io/hdf5/conventions.hpp"
 #include "io/hdf5/storage.hpp"
@@ -15,7 +16,7 @@ Hdf5Array::Hdf5Array(const Location& location)
     : file_(open_for_reading(location.file)),
       found_(find_dataset(file_, location)),
       dataset_(H5Dopen2(file_, found_.path.c_str(), H5P_DEFAULT)) {
-  info_.file = location.file;
+  info_.file = absolute_path(location.file);
   info_.name = location.file + ":" + found_.path + (found_.field.empty() ? "" : "/" + found_.field);
   info_.shape = shape_of(dataset_);
   const Handle creation(H5Dget_create_plist(dataset_));
@@ -74,6 +75,9 @@ void Hdf5Array::choose_field() {
 }
 
 void Hdf5Array::keep_chunks(Index count) {
+  if (count == 0) return;
+  const auto lock = lock_hdf5();
+
   const auto elements = std::span(info_.chunks).first(info_.chunks.size() - field_shape_.size());
   const auto bytes = static_cast<Index>(H5Tget_size(Handle(H5Dget_type(dataset_))));
   reopen_with_cache(count, 2 * count * element_count(elements) * bytes);
@@ -120,6 +124,8 @@ void Hdf5Array::for_each_label(const std::function<void(hid_t, const std::string
 }
 
 std::vector<std::string> Hdf5Array::channel_names(Index count) const {
+  const auto lock = lock_hdf5();
+
   std::vector<std::string> names;
   for_each_label([&](hid_t other, const std::string& /*path*/) {
     if (names.empty() && shape_of(other) == Shape{count}) names = read_text_dataset(other, ".");
@@ -128,6 +134,8 @@ std::vector<std::string> Hdf5Array::channel_names(Index count) const {
 }
 
 std::vector<std::string> Hdf5Array::files() const {
+  const auto lock = lock_hdf5();
+
   std::set<std::string> all;
   add_files_behind(file_, found_.path, all);
   for_each_label(
@@ -139,6 +147,8 @@ std::vector<std::string> Hdf5Array::files() const {
 }
 
 std::shared_ptr<Array> open_dataset(const Location& location) {
+  const auto lock = lock_hdf5();
+
   return std::make_shared<Hdf5Array>(location);
 }
 

@@ -66,6 +66,7 @@ void read_map(hid_t dataset, const Shape& shape, Index k, Glimpse& glimpse) {
 }  // namespace
 
 Glimpse read_glimpse(const std::string& path, Index k) {
+  const auto lock = lock_hdf5();
   const Handle file = open_for_reading(path);
   Glimpse glimpse;
   glimpse.channel_scale = name_of(axis_scale(Handle(H5Dopen2(file, "/mixing", H5P_DEFAULT)), 0));

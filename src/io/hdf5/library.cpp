@@ -7,6 +7,7 @@
 #include <functional>
 #include <orthant/error.hpp>
 
+#include "base/files.hpp"
 #include "io/array.hpp"
 #include "io/container.hpp"
 
@@ -86,12 +87,14 @@ void start_hdf5() {
 void require_hdf5(const std::string& /*place*/) {}
 
 bool is_hdf5(const std::string& path) {
+  const auto lock = lock_hdf5();
+
   file_access();
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
-std::unique_lock<std::mutex> lock_hdf5() {
-  static std::mutex mutex;
+std::unique_lock<std::recursive_mutex> lock_hdf5() {
+  static std::recursive_mutex mutex;
   return std::unique_lock(mutex);
 }
 
@@ -128,7 +131,7 @@ Handle file_access() {
 Handle open_for_reading(const std::string& path) {
   require_file(path);
   const Handle properties = file_access();
-  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, properties));
+  Handle file(H5Fopen(absolute_path(path).c_str(), H5F_ACC_RDONLY, properties));
   if (file.valid()) return file;
   const std::string cause = last_error();
   if (H5Fis_hdf5(path.c_str()) <= 0)

@@ -14,6 +14,10 @@
 /// A thin layer over the HDF5 C library.
 namespace orthant::io {
 
+/// The parallel library is not thread-safe, so every way into this folder takes this lock. It is
+/// not held while other threads are waited for.
+std::unique_lock<std::recursive_mutex> lock_hdf5();
+
 /// Owns an HDF5 identifier of any kind; may hold an invalid one.
 class Handle {
  public:
@@ -25,6 +29,7 @@ class Handle {
     return *this;
   }
   ~Handle() {
+    const auto lock = lock_hdf5();
     if (valid()) H5Idec_ref(id_);
   }
 
@@ -35,9 +40,6 @@ class Handle {
  private:
   hid_t id_ = H5I_INVALID_HID;
 };
-
-/// Held around HDF5 calls that threads make: the parallel library is not thread-safe.
-std::unique_lock<std::mutex> lock_hdf5();
 
 /// The innermost cause of the last failed call.
 std::string last_error();

@@ -2,16 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
 #include "io/container.hpp"
 #include "io/hdf5/catalog.hpp"
 
 namespace orthant::io {
 
-std::vector<Entry> Hdf5Record::entries() const { return list_datasets(file_); }
+std::vector<Entry> Hdf5Record::entries() const {
+  const auto lock = lock_hdf5();
+  return list_datasets(file_);
+}
 
 std::string Hdf5Record::read_bytes(const std::string& path) const {
+  const auto lock = lock_hdf5();
+
   const Handle dataset(H5Dopen2(file_, path.c_str(), H5P_DEFAULT));
   const Index size = dataset.valid() ? element_count(shape_of(dataset)) : 0;
   if (size < 1 || std::cmp_greater(size, H5Dget_storage_size(dataset)))
@@ -23,6 +26,7 @@ std::string Hdf5Record::read_bytes(const std::string& path) const {
 }
 
 Json Hdf5Record::attributes(const std::string& path) const {
+  const auto lock = lock_hdf5();
   return read_attributes(Handle(H5Oopen(file_, path.c_str(), H5P_DEFAULT)));
 }
 
@@ -50,17 +54,19 @@ void Hdf5Record::add_attributes(const std::string& path, const Json& attributes)
 }
 
 std::unique_ptr<const Record> open_record(const std::string& path) {
-  return std::make_unique<Hdf5Record>(open_for_reading(path));
+  const auto lock = lock_hdf5();
+  return std::make_unique<Hdf5Record>(open_for_reading(path), path);
 }
 
 std::string image_of(const std::function<void(Record&)>& write) {
-  static std::atomic<int> serial = 0;
+  const auto lock = lock_hdf5();
+  static int serial = 0;
   const Handle access = file_access();
   H5Pset_fapl_core(access, 1 << 20, false);
   const std::string unique = fmt::format("(in memory, {})", ++serial);
   Hdf5Record record(
       Handle(check(H5Fcreate(unique.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "write it")),
-      true);
+      unique, true);
   write(record);
   check(H5Fflush(record.file(), H5F_SCOPE_GLOBAL), "write it");
   std::string image(check(H5Fget_file_image(record.file(), nullptr, 0), "write it"), '\0');

@@ -8,18 +8,25 @@ namespace orthant::io {
 class Hdf5Record : public Record {
  public:
   /// @param has_checksums Whether datasets get one, which reading verifies.
-  explicit Hdf5Record(Handle file, bool has_checksums = false)
-      : file_(std::move(file)), has_checksums_(has_checksums) {}
+  explicit Hdf5Record(Handle file, std::string name, bool has_checksums = false)
+      : file_(std::move(file)), name_(std::move(name)), has_checksums_(has_checksums) {}
 
   hid_t file() const { return file_; }
   /// Throws `Error`.
   void close() { check(H5Fclose(file_.release()), "write it"); }
 
-  std::string name() const override { return file_of(file_); }
-  bool has(const std::string& path) const override { return exists(file_, path); }
+  std::string name() const override { return name_; }
+  bool has(const std::string& path) const override {
+    const auto lock = lock_hdf5();
+    return exists(file_, path);
+  }
   std::vector<Entry> entries() const override;
-  Table read(const std::string& path) const override { return read_table(file_, path); }
+  Table read(const std::string& path) const override {
+    const auto lock = lock_hdf5();
+    return read_table(file_, path);
+  }
   std::vector<std::string> read_texts(const std::string& path) const override {
+    const auto lock = lock_hdf5();
     return read_text_dataset(file_, path);
   }
   std::string read_bytes(const std::string& path) const override;
@@ -34,6 +41,7 @@ class Hdf5Record : public Record {
 
  private:
   Handle file_;
+  std::string name_;
   bool has_checksums_;
 };
 

@@ -8,7 +8,9 @@
 #include <sstream>
 
 #include "base/environment.hpp"
+#include "base/files.hpp"
 #include "io/container.hpp"
+#include "io/hdf5/catalog.hpp"
 
 namespace orthant::io {
 namespace {
@@ -164,8 +166,13 @@ void add_files_behind(hid_t location, const std::string& path, std::set<std::str
 }
 
 std::vector<std::string> files_behind(const std::string& file, const std::string& dataset) {
-  std::set<std::string> all{file};
-  if (is_hdf5(file)) add_files_behind(open_for_reading(file), dataset, all);
+  const auto lock = lock_hdf5();
+  std::set<std::string> all{absolute_path(file)};
+  if (is_hdf5(file)) {
+    const Handle opened = open_for_reading(file);
+    for (const Entry& entry : dataset.empty() ? list_datasets(opened) : std::vector{Entry{dataset}})
+      add_files_behind(opened, entry.path, all);
+  }
   return {all.begin(), all.end()};
 }
 

@@ -85,10 +85,12 @@ void require_writable_by(const parallel::Ranks& comm) {
 }
 
 void create_hdf5(const std::string& path, const Contents& contents) {
+  const auto lock = lock_hdf5();
+
   const Handle access = file_access();
   H5Pset_alignment(access, 1 << 20, 1 << 20);
   Hdf5Record record(
-      Handle(check(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access), "create it")));
+      Handle(check(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access), "create it")), path);
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
@@ -104,6 +106,7 @@ void create_hdf5(const std::string& path, const Contents& contents) {
 
 void fill_hdf5(const samples::Team& team, const std::string& path, const Contents& contents) {
   const parallel::Ranks& comm = team.comm;
+  auto lock = lock_hdf5();
   const Handle access = file_access();
   samples::Team writers = team;
   std::string name = path;
@@ -123,11 +126,13 @@ void fill_hdf5(const samples::Team& team, const std::string& path, const Content
     for (const SampleArray& array : contents.arrays)
       datasets.emplace_back(
           check(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT), "open " + array.path));
+    lock.unlock();
     contents.emit(writers, [&](Index first, const kernels::Rows& rows) {
       for (std::size_t i = 0; i < datasets.size(); ++i)
         write_rows(datasets[i], contents.arrays[i], first, rows);
     });
   });
+  if (!lock) lock.lock();
   const herr_t closed = H5Fclose(file.release());
   comm.fail_together([&] { check(closed, "finish it"); });
 }

@@ -120,7 +120,8 @@ Model read_model(const Record& file, Json& attributes) {
               .unmixing = file.read_finite("/unmixing", k, d),
               .method = *method,
               .reading = read_reading(file, attributes),
-              .file = file.name()};
+              .file = file.name(),
+              .protected_files = files_behind(file.name())};
   for (const auto& [path, member] : channel_vectors)
     model.*member = file.read_finite(path, d, 1).values;
   for (const double flag : file.read_finite("/channels_used", d, 1).values)

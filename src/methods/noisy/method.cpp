@@ -77,13 +77,24 @@ class NoisyMethod : public methods::Definition {
   methods::Application application(const samples::Team& team, const Model& model,
                                    const samples::Source& source,
                                    std::optional<Precision> likelihood_precision) const override {
-    if (!model.noisy || std::ssize(model.noisy->priors) != model.mixing.columns ||
-        model.noisy->noise_covariance.rows != model.mixing.rows)
-      throw InputError(
-          "the model lacks its noise or its priors; use one that was fitted or loaded");
     return make_application(team, model, source, likelihood_precision);
   }
 
+  void check_parts(const Model& model) const override {
+    using methods::require_part;
+    require_part(model.noisy && std::ssize(model.noisy->priors) == model.mixing.columns, "priors");
+    for (const SourcePrior& prior : model.noisy->priors) {
+      require_part(prior.means.size() == prior.weights.size() &&
+                       prior.variances.size() == prior.weights.size() && prior.precision > 0,
+                   "priors");
+      restore_prior(prior);
+    }
+    const Table& noise = model.noisy->noise_covariance;
+    const Index d = model.mixing.rows;
+    require_part(methods::is_matrix(noise, d, noise.columns == 1 ? 1 : d), "noise_covariance");
+    for (const Index j : indices_of(model.channels_used))
+      require_part(noise(j, noise.columns == 1 ? 0 : j) > 0, "noise_covariance");
+  }
   void store(const Model& model, Record& record) const override {
     write_noisy(record, model.noisy.value());
   }
