@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../../cmake/setup.sh"
 install_packages "${build_packages[@]}" clang libclang-rt-dev
 
-build_orthant # for config.hpp
+cmake -S "$root" -B "$build" --log-level=WARNING # for config.hpp
 mkdir -p "$build/fuzz/corpus"
 cd "$build/fuzz"
 read -ra libraries < <(pkg-config --cflags --libs eigen3 fmt libhwy)
