@@ -7,6 +7,7 @@
 #include <thread>
 
 int main(int argc, char** argv) try {
+  orthant::dedicate_process();
   const auto file = argc == 3 ? orthant::open_array(argv[1]) : nullptr;
   if (!file || file->info().shape.size() != 2 || file->info().type != orthant::value_type_of<float>)
     throw orthant::InputError("usage: api_benchmark FILE K, for a float32 array of two axes");
