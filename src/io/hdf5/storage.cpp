@@ -170,8 +170,11 @@ std::vector<std::string> files_behind(const std::string& file, const std::string
   std::set<std::string> all{absolute_path(file)};
   if (is_hdf5(file)) {
     const Handle opened = open_for_reading(file);
-    for (const Entry& entry : dataset.empty() ? list_datasets(opened) : std::vector{Entry{dataset}})
-      add_files_behind(opened, entry.path, all);
+    if (dataset.empty()) {
+      for (const Entry& entry : list_datasets(opened)) add_files_behind(opened, entry.path, all);
+    } else {
+      add_files_behind(opened, dataset, all);
+    }
   }
   return {all.begin(), all.end()};
 }
