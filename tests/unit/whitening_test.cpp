@@ -43,6 +43,18 @@ TEST(BlockCyclicMatrix, GivesEachRankItsShareAndTheRootTheEigenvectors) {
   EXPECT_LT(largest(found.values - linalg::eigensystem(product).values.head(7)), 1e-10);
   EXPECT_LT(largest(product * found.vectors - found.vectors * found.values.asDiagonal()), 1e-10);
 }
+
+TEST(BlockCyclicMatrix, GathersMoreEigenvectorsThanOnePanelHolds) {
+  constexpr Index size = 2100;
+  linalg::BlockCyclicMatrix matrix(world(), size, 1);
+  const Vector direction = gaussian(size, 1, 1).normalized();
+  matrix.add_outer_products(direction);
+  const linalg::Eigensystem found = matrix.leading(size);
+  if (!world().is_root()) return;
+  EXPECT_NEAR(std::abs(found.vectors.col(0).dot(direction)), 1, 1e-10);
+  const Vector probe = gaussian(size, 1, 2);
+  EXPECT_LT(largest(found.vectors * (found.vectors.transpose() * probe) - probe), 1e-9);
+}
 #endif
 
 }  // namespace
