@@ -107,6 +107,10 @@ struct Summary {
   double seconds = 0;
   std::vector<double> eigenvalues;  ///< Of the covariance that was truncated, largest first.
   std::vector<std::string> notes;   ///< What was left out or decided, in words.
+  /// What speaks against this result, in words; empty if nothing does.
+  std::vector<std::string> doubts;
+  /// Per source, in degrees: how far other admissible solutions lie. Empty if none were sought.
+  std::vector<double> ambiguity;
   /// The method's own results, under their names in the result file, such as `log_likelihood`.
   std::map<std::string, double> figures;
   /// What was chosen from the data, such as `refinement`.

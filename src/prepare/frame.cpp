@@ -35,6 +35,18 @@ Channels describe_channels(const Survey& survey, const Options& options, const s
   return channels;
 }
 
+Matrix draw_excerpt(const samples::Samples& scaled, const kernels::Scaling& scaling) {
+  // Enough to show a share of 1% at a glance, unless the channels make that costly.
+  constexpr Index most_samples = 2000;
+  constexpr Index least_samples = 100;
+  constexpr Index most_values = 1'000'000;
+  const Index wanted = std::clamp(most_values / scaled.rows(), least_samples, most_samples);
+  Matrix values = scaled.subset(wanted).gather();
+  values *= reciprocals(to_vector(scaling.scale)).asDiagonal();
+  values.rowwise() += to_vector(scaling.shift).transpose();
+  return values;
+}
+
 void settle_count(Frame& frame, const samples::Samples& scaled, const Survey& survey,
                   const Setup& setup) {
   const Options& options = setup.options;
@@ -89,6 +101,7 @@ Frame make_frame(const samples::Team& team, const samples::Source& source, Intak
     if (solver == Eigensolver::root && setup.needs.discounts_noise_channels && !options.standardize)
       discount_noise_channels(scaled, frame.channels, frame.span);
     frame.axes = principal_axes(frame.span, frame.channels);
+    if (!intake.gaps) frame.excerpt = draw_excerpt(scaled, survey.scaling);
     settle_count(frame, scaled, survey, setup);
   });
   return frame;

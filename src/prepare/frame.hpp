@@ -17,6 +17,9 @@ struct Frame {
   bool rests_on_gap = false;
   /// See `Survey`.
   Vector presence;
+  /// Some of the fitted samples, evenly drawn, in the data's units: samples x channels. None where
+  /// gaps are integrated out.
+  Matrix excerpt;
 };
 
 /// Finds the data's span and principal axes, and settles the number of sources.
