@@ -53,6 +53,7 @@ orthant_layer(linalg LIBRARIES $<$<BOOL:${ORTHANT_WITH_SCALAPACK}>:${SCALAPACK_L
 orthant_layer(samples FOLDERS samples optimize)
 orthant_layer(metrics FOLDERS metrics simulate)
 orthant_layer(prepare)
+orthant_layer(mixture)
 file(GLOB methods RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/methods CONFIGURE_DEPENDS methods/*)
 list(FILTER methods EXCLUDE REGEX "\\.")
 foreach(method ${methods})

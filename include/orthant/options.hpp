@@ -18,7 +18,7 @@ enum class Method { ORTHANT_METHODS(ORTHANT_ENUMERATOR) };
 #undef ORTHANT_ENUMERATOR
 
 enum class Optimizer { lbfgs, gradient, pca, em, adaptive_em, bfgs, vb_em, fastica };
-enum class Refinement { automatic, shape, floor, cone, none };
+enum class Refinement { automatic, shape, floor, cone, none, mixture };
 enum class Eigensolver { automatic, root, scalapack, subspace };
 enum class Init { automatic, identity, random };
 enum class Precision { float32, float64 };

@@ -30,11 +30,9 @@ inline Names<Optimizer> names(Optimizer /*kind*/) {
 }
 
 inline Names<Refinement> names(Refinement /*kind*/) {
-  return {{"auto", Refinement::automatic},
-          {"shape", Refinement::shape},
-          {"floor", Refinement::floor},
-          {"cone", Refinement::cone},
-          {"none", Refinement::none}};
+  return {{"auto", Refinement::automatic},  {"shape", Refinement::shape},
+          {"floor", Refinement::floor},     {"cone", Refinement::cone},
+          {"mixture", Refinement::mixture}, {"none", Refinement::none}};
 }
 
 inline Names<Eigensolver> names(Eigensolver /*kind*/) {

@@ -7,6 +7,7 @@
 
 #include "base/affine_map.hpp"
 #include "kernels/bins.hpp"
+#include "kernels/faces.hpp"
 #include "kernels/priors.hpp"
 
 namespace orthant::kernels {
@@ -74,6 +75,15 @@ struct HistogramSums {
 
   Index size() const { return map.outputs() * 2 * bins.count(); }
   friend void serialize(auto& archive, HistogramSums& sums) { archive(sums.map, sums.bins); }
+};
+
+/// Those of `FaceAdder`, for the m outputs of `map`.
+struct FaceSums {
+  AffineMap map;
+  FaceModel model;
+
+  Index size() const { return model.sum_count(); }
+  friend void serialize(auto& archive, FaceSums& sums) { archive(sums.map, sums.model); }
 };
 
 /// For exact enumeration: given one component per source, the posterior is
@@ -155,7 +165,7 @@ struct PosteriorSums {
 };
 
 using Request = std::variant<MomentSums, NegativeSums, TanhSums, HingeSums, HistogramSums,
-                             CrossSums, PosteriorSums>;
+                             CrossSums, FaceSums, PosteriorSums>;
 
 /// Each source's posterior mean, times its scale, and then if asked each one's variance.
 struct PosteriorMoments {

@@ -21,6 +21,24 @@ void WhiteSpace::add_coordinates(const Matrix& rows, const Matrix& columns) {
   inverse_.rightCols(rows.rows()) = columns;
 }
 
+void WhiteSpace::add_coordinates_for(const Matrix& rows) {
+  // Of a function's own deviation: float32 would lose less.
+  constexpr double negligible = 1e-7;
+  const prepare::Span& span = frame_.span;
+  const Index room = span.rank() - projection_.rows();
+  if (room == 0) return;
+  // All in terms of the span's white coordinates.
+  const Matrix stored = projection_ * span.dewhitening;
+  Matrix wanted = rows * span.dewhitening;
+  wanted = reciprocals(wanted.rowwise().norm()).asDiagonal() * wanted;
+  const linalg::Svd lacking = linalg::svd(wanted - wanted * stored.transpose() * stored);
+  const Index count = std::min(room, (lacking.values.array() > negligible).count());
+  if (count == 0) return;
+  Matrix added = lacking.right.leftCols(count).transpose();
+  added = linalg::polar_factor(added - added * stored.transpose() * stored);
+  add_coordinates(added * span.whitening, span.dewhitening * added.transpose());
+}
+
 void WhiteSpace::refuse_count() const {
   throw InputError(
       fmt::format("{}: `sources` {} is above the data's rank; give `sources` {} or less",

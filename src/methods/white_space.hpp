@@ -13,6 +13,8 @@ class WhiteSpace {
   /// Stores further white coordinates after those.
   /// @param columns Their way back to the channels.
   void add_coordinates(const Matrix& rows, const Matrix& columns);
+  /// Stores what more it takes to have these functions of the channels.
+  void add_coordinates_for(const Matrix& rows);
   [[noreturn]] void refuse_count() const;
 
   const prepare::Whitening& whitening() const { return whitening_; }

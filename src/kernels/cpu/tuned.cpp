@@ -62,6 +62,16 @@ void add_group(const HistogramSums& request, const Group<T>& group, double* sums
   pointwise<T>().histogram(group.y, group.samples, request.bins, sums);
 }
 
+template <class T>
+void add_group(const FaceSums& request, const Group<T>& group, double* sums) {
+  FaceAdder adder(request.model);
+  std::vector<double> sample(group.y.rows);
+  for (Index n = 0; n < group.samples; ++n) {
+    for (Index j = 0; j < group.y.rows; ++j) sample[j] = *group.y.at(j, n);
+    adder.add(sample.data(), 1, sums);
+  }
+}
+
 template <class T, class Sums>
 Kernel projecting_kernel(const Sums& request) {
   const Index k = request.map.outputs();

@@ -1,5 +1,7 @@
 #include "kernels/reference/reference.hpp"
 
+#include <Eigen/Cholesky>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -68,6 +70,52 @@ void add_sample(const HistogramSums& request, const Vector& z, Adder add) {
 
 void add_sample(const CrossSums& request, const Vector& z, Adder add) {
   add(mapped(request.map, z) * z.transpose());
+}
+
+/// The least squares of y on the columns whose bits are set in `face`.
+Vector amounts_on(const Matrix& columns, unsigned face, const Vector& y) {
+  std::vector<Index> used;
+  for (Index i = 0; i < columns.cols(); ++i)
+    if ((face >> i & 1U) != 0) used.push_back(i);
+  const Matrix part = columns(Eigen::indexing::all, used);
+  Vector amounts = Vector::Zero(columns.cols());
+  if (!used.empty())
+    amounts(used) = Vector((part.transpose() * part).llt().solve(part.transpose() * y));
+  return amounts;
+}
+
+/// Tries every face.
+void add_sample(const FaceSums& request, const Vector& z, Adder add) {
+  const FaceModel& model = request.model;
+  const Index k = model.columns.cols();
+  const Vector sample = mapped(request.map, z);
+  const Vector y = sample.normalized();
+  const auto misfit = [&](unsigned face) {
+    return (y - model.columns * amounts_on(model.columns, face, y)).squaredNorm() +
+           model.unseen / sample.squaredNorm() + model.floor;
+  };
+  unsigned face = 0;
+  for (unsigned other = 1; other < 1U << k; ++other)
+    if (amounts_on(model.columns, other, y).minCoeff() >= 0 && misfit(other) < misfit(face))
+      face = other;
+  while (std::popcount(face) > 1) {
+    // A column with a negative amount goes first, and at any price.
+    const Vector amounts = amounts_on(model.columns, face, y);
+    Vector prices = Vector::Constant(k, std::numeric_limits<double>::infinity());
+    for (Index i = 0; i < k; ++i)
+      if ((face >> i & 1U) != 0)
+        prices(i) = std::copysign(misfit(face ^ 1U << i) - misfit(face), amounts(i));
+    Index weakest = 0;
+    if (prices.minCoeff(&weakest) >= model.sparsity * misfit(face)) break;
+    face ^= 1U << weakest;
+  }
+  const Vector amounts = amounts_on(model.columns, face, y);
+  const double weight = model.weight(sample.squaredNorm(),
+                                     sample.tail(sample.size() - k).squaredNorm() + model.unseen);
+  add(weight / misfit(face) * amounts * amounts.transpose());
+  add(weight / misfit(face) * amounts * y.transpose());
+  add(weight * (std::log(misfit(face)) + std::popcount(face) * std::log1p(model.sparsity)));
+  add(weight);
 }
 
 /// A stored sample with gaps, where the noise is white.

@@ -1,10 +1,14 @@
 #include "methods/method.hpp"
 
+#include <fmt/format.h>
+
 #include "base/names.hpp"
 #include "linalg/dense.hpp"
 #include "methods/nonneg/nonneg.hpp"
 #include "methods/white_space.hpp"
 #include "metrics/metrics.hpp"
+#include "mixture/admission.hpp"
+#include "mixture/bounds.hpp"
 #include "prepare/uncentred.hpp"
 
 namespace orthant::nonneg {
@@ -20,13 +24,20 @@ class NonnegSeparator : public methods::Separator {
         weights_(prepare::used_weights(frame.span, frame.channels)) {
     const Index rank = frame.span.rank();
     const Refinement wanted = options.refinement.value_or(Refinement::automatic);
-    const bool may_use_cone = wanted == Refinement::automatic || wanted == Refinement::cone;
+    const bool may_use_cone = wanted != Refinement::shape && wanted != Refinement::floor;
     if (is_refined(options) && k_ <= rank + (may_use_cone ? 1 : 0))
       uncentred_ = prepare::whiten_about_origin(frame.span, frame.axes, white_.whitening(),
                                                 frame.channels, weights_, k_);
     if (k_ > rank && uncentred_.matrix.rows() == 0) white_.refuse_count();
     if (uncentred_.extra_row.rows() > 0)
       white_.add_coordinates(uncentred_.extra_row, uncentred_.extra_column);
+    const bool must_be_mixture = wanted == Refinement::mixture;
+    if (is_refined(options) && k_ > 1) view_ = mixture::view_of(frame, must_be_mixture);
+    if (view_) {
+      white_.add_coordinates_for(view_->rows());
+    } else if (must_be_mixture) {
+      throw InputError(frame.name + ": `refinement` mixture needs two or more sources; drop it");
+    }
   }
 
   const Matrix& projection() const override { return white_.projection(); }
@@ -39,22 +50,52 @@ class NonnegSeparator : public methods::Separator {
     const std::optional<Solution> solution =
         solve(all, space, white_.start(search, options_), options_, monitor);
     if (!solution) return std::nullopt;
-    const auto& [found, outcome, refinement, fitted] = *solution;
+    const auto& [found, outcome, refinement, fitted, mixing, rivals] = *solution;
     monitor.summary().choices["refinement"] = refinement ? to_name(*refinement) : "ica";
     monitor.summary().figures["signed"] = refinement ? 0 : 1;
 
     methods::WhiteSpace::Sources sources =
         white_.in_data_units(refinement ? found : white_.with_conventional_signs(found, fitted));
     if (refinement == Refinement::cone) {
-      const Matrix weights = found.matrix * space.uncentred.matrix.transpose() +
-                             found.bias * space.uncentred.bias.transpose();
+      const Matrix weights = space.of_uncentred(found);
       sources.unmixing = weights * uncentred_.matrix;
       sources.mixing = uncentred_.inverse * linalg::inverse(weights);
+    } else if (refinement == Refinement::mixture) {
+      adopt(mixing, space.viewed, sources, monitor);
     }
-    return white_.assemble(sources, outcome, fitted);
+    methods::Separation separation = white_.assemble(sources, outcome, fitted);
+    if (is_refined(options_))
+      monitor.summary().ambiguity = to_list(ambiguity(to_matrix(separation.model.mixing), rivals));
+    return separation;
   }
 
  private:
+  /// Gives the sources a mixture's own columns, which stay non-negative, and its dark level.
+  void adopt(const Matrix& columns, const AffineMap& viewed, methods::WhiteSpace::Sources& sources,
+             const optimize::Monitor& monitor) const {
+    const Matrix unmixing = mixture::unmixing_of(view_->rows() * columns);
+    const Vector deviations = viewed.mixed(unmixing).matrix.rowwise().norm().cwiseQuotient(
+        sources.map.matrix.rowwise().norm());
+    sources.unmixing = deviations.cwiseInverse().asDiagonal() * unmixing * view_->rows();
+    sources.mixing = columns * deviations.asDiagonal();
+    // A channel that repeats others follows them.
+    for (Index j = 0; j < columns.rows(); ++j)
+      if (view_->scale(j) == 0)
+        sources.mixing.row(j) =
+            frame_.span.dewhitening.row(j) * frame_.span.whitening * sources.mixing;
+    if (view_->dark_level > 0)
+      monitor.note(fmt::format("every channel has a dark level of {:.4g}", view_->dark_level));
+  }
+
+  /// For each column, the furthest that a rival's lies from it.
+  Vector ambiguity(const Matrix& mixing, const std::vector<Matrix>& rivals) const {
+    Vector angles = Vector::Zero(k_);
+    for (const Matrix& rival : rivals)
+      angles = angles.cwiseMax(
+          mixture::angles_to(weights_.asDiagonal() * mixing, weights_.asDiagonal() * rival));
+    return angles;
+  }
+
   Space make_space() const {
     const Vector& mean = white_.whitening().mean;
     const Index kept = mean.size();
@@ -63,6 +104,13 @@ class NonnegSeparator : public methods::Separator {
     if (!is_refined(options_)) return space;
     space.uncentred = {uncentred_.matrix * white_.inverse(),
                        uncentred_.matrix * frame_.channels.mean};
+    space.inverse = white_.inverse();
+    space.uncentred_inverse = uncentred_.inverse;
+    if (view_) {
+      space.view = &*view_;
+      space.viewed = {view_->rows() * white_.inverse(),
+                      view_->rows() * (frame_.channels.mean.array() - view_->dark_level).matrix()};
+    }
     const Vector widths = reciprocals(weights_);
     const Matrix scaled = projection() * widths.asDiagonal();
     const Vector& variances = frame_.axes.variances;
@@ -83,6 +131,7 @@ class NonnegSeparator : public methods::Separator {
   methods::WhiteSpace white_;
   Vector weights_;
   prepare::Uncentred uncentred_;
+  std::optional<mixture::View> view_;
 };
 
 class NonnegMethod : public methods::Definition {

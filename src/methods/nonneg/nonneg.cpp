@@ -5,9 +5,11 @@
 #include "base/names.hpp"
 #include "linalg/dense.hpp"
 #include "methods/ica/ica.hpp"
-#include "methods/nonneg/choice.hpp"
+#include "methods/nonneg/judge.hpp"
 #include "methods/nonneg/paper_rules.hpp"
 #include "methods/nonneg/rotation.hpp"
+#include "mixture/bounds.hpp"
+#include "mixture/constants.hpp"
 #include "prepare/fastica.hpp"
 
 namespace orthant::nonneg {
@@ -69,6 +71,20 @@ optimize::Outcome complete(Candidate& candidate, const samples::Population& all,
   return shape->refine(all, options.tolerance, false, monitor);
 }
 
+/// The same for the best of a family of mixtures.
+Solution complete(const mixture::Family& family, const samples::Population& all, const Space& space,
+                  const Options& options, optimize::Monitor& monitor) {
+  mixture::FaceSearch search = family.candidates()[0].search;
+  const AffineMap coordinates = space.viewed.mixed(family.rotation());
+  const double tolerance = options.tolerance.value_or(mixture::default_tolerance);
+  all.samples.climb(8 * mixture::trial_points, [&](const samples::Samples& rung) {
+    search.settle(rung, coordinates, tolerance, monitor);
+  });
+  const optimize::Outcome outcome = search.settle(all.samples, coordinates, tolerance, monitor);
+  return {coordinates.mixed(mixture::unmixing_of(search.columns())).with_unit_variance(all.moments),
+          outcome, Refinement::mixture, all.samples, family.mixing(search)};
+}
+
 /// Sensor noise with no spare channel to measure it biases every noise-free method.
 void suggest_noisy_method(const Space& space, const Edges& edges,
                           const optimize::Monitor& monitor) {
@@ -77,28 +93,9 @@ void suggest_noisy_method(const Space& space, const Edges& edges,
         "if it is sensor noise that blurs these sources, `method` noisy will be more accurate");
 }
 
-}  // namespace
-
-std::optional<Solution> solve(const samples::Population& all, const Space& space,
-                              const std::optional<Matrix>& start, const Options& options,
-                              optimize::Monitor& monitor) {
-  if (!is_refined(options)) return solve_as_the_paper(all, space.white, start, options, monitor);
-  const Index k = space.uncentred.outputs();
-  samples::Population pilot =
-      all.on(all.samples.pilot(std::max<Index>(prepare::start_samples(k), 32768)));
-  Choice choice = choose_refinement(pilot, space, start, options, monitor);
-  // A pilot that is no copy has taken its outliers out of all the samples.
-  const samples::Population& screened = pilot.samples.is_all() ? pilot : all;
-  if (!choice.candidate) {
-    if (!space.suits_signed_sources) return std::nullopt;
-    monitor.note("the sources are signed, not non-negative: this is the ordinary ICA solution");
-    return solve_as_signed(screened, k, start, options, monitor);
-  }
-
-  Candidate& candidate = *choice.candidate;
-  if (!options.refinement || options.refinement == Refinement::automatic)
-    monitor.note(fmt::format("refinement {}: {}", to_name(candidate.kind), choice.reason));
-  const samples::Samples inliers = screened.samples.without(candidate.edges.outliers);
+Solution refine(Candidate& candidate, const samples::Population& all, samples::Population pilot,
+                const Space& space, const Options& options, optimize::Monitor& monitor) {
+  const samples::Samples inliers = all.samples.without(candidate.edges.outliers);
   const samples::Population fitted =
       pilot.samples.is_all() ? samples::Population{inliers, inliers.moments()} : all.on(inliers);
   if (pilot.samples.is_all() && inliers.count() < pilot.samples.count()) pilot = fitted;
@@ -123,6 +120,37 @@ std::optional<Solution> solve(const samples::Population& all, const Space& space
   const Vector zero = -space.white.matrix.transpose() * space.white.bias;
   return Solution{ground(edges, pilot.moments, zero).with_unit_variance(fitted.moments), outcome,
                   candidate.kind, inliers};
+}
+
+}  // namespace
+
+std::optional<Solution> solve(const samples::Population& all, const Space& space,
+                              const std::optional<Matrix>& start, const Options& options,
+                              optimize::Monitor& monitor) {
+  if (!is_refined(options)) return solve_as_the_paper(all, space.white, start, options, monitor);
+  const Index k = space.uncentred.outputs();
+  samples::Population pilot =
+      all.on(all.samples.pilot(std::max<Index>(prepare::start_samples(k), 32768)));
+  Choice choice = judge(all, pilot, space, start, options, monitor);
+  // A pilot that is no copy has taken its outliers out of all the samples.
+  const samples::Population& screened = pilot.samples.is_all() ? pilot : all;
+  if (std::holds_alternative<Signed>(choice.chosen)) {
+    if (!space.suits_signed_sources) return std::nullopt;
+    monitor.note("the sources are signed, not non-negative: this is the ordinary ICA solution");
+    return solve_as_signed(screened, k, start, options, monitor);
+  }
+
+  auto* const candidate = std::get_if<Candidate>(&choice.chosen);
+  if (options.refinement.value_or(Refinement::automatic) == Refinement::automatic)
+    monitor.note(fmt::format("refinement {}: {}",
+                             to_name(candidate != nullptr ? candidate->kind : Refinement::mixture),
+                             choice.reason));
+  Solution solution =
+      candidate != nullptr
+          ? refine(*candidate, screened, pilot, space, options, monitor)
+          : complete(*std::get<Mixture>(choice.chosen), screened, space, options, monitor);
+  solution.rivals = std::move(choice.rivals);
+  return solution;
 }
 
 }  // namespace orthant::nonneg

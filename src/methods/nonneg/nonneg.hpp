@@ -3,25 +3,12 @@
 #include <optional>
 #include <orthant/options.hpp>
 
-#include "methods/nonneg/sensor_noise.hpp"
+#include "methods/nonneg/space.hpp"
 #include "optimize/monitor.hpp"
 #include "samples/samples.hpp"
 
 /// Non-negative ICA (E. Oja and M. Plumbley, Neural Computation 16, 2004), and its refinements.
 namespace orthant::nonneg {
-
-/// The stored samples, which are white and centred, as the method sees them.
-struct Space {
-  /// The leading coordinates with their mean: k of them, or k - 1 if the data has no more.
-  AffineMap white;
-  /// k coordinates that are white about the origin.
-  AffineMap uncentred;
-  SensorNoise noise;
-  /// Whether centring has removed one of the k dimensions, as it does where sources sum to one.
-  bool lost_a_dimension = false;
-  /// False if k was chosen on the assumption that the sources are non-negative.
-  bool suits_signed_sources = true;
-};
 
 struct Solution {
   /// The sources, at unit variance.
@@ -31,6 +18,10 @@ struct Solution {
   std::optional<Refinement> refinement;
   /// Without the outliers.
   samples::Samples fitted;
+  /// For `mixture`: its columns in the data's units, of any length.
+  Matrix mixing;
+  /// The mixing matrices of the other admissible solutions.
+  std::vector<Matrix> rivals;
 };
 
 inline bool is_refined(const Options& options) {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "mixture/points.hpp"
+
+/// How well a cone explains points, in nats a point: a score that compares across models.
+namespace orthant::mixture {
+
+struct FaceLikelihood {
+  /// The mean log density of the directions, over that of a Gaussian cloud of the same spread.
+  double gain = 0;
+  /// The learned scale of the distances from the faces, squared.
+  double variance = 0;
+};
+
+/// Under a mixture over the cone's faces, in k + 1 dimensions. Each face has a learned weight, an
+/// even density on it, and Student's noise across it and at its rim. A point is put only on the k
+/// faces that it meets as it loses its weakest edge, again and again; so any k can be scored.
+/// @param edges k x k
+FaceLikelihood face_likelihood(const Points& points, const Matrix& edges);
+
+/// The gain that a cone gets by being fitted to these very points: each of its k faces can be laid
+/// through k - 1 of them.
+double gain_by_chance(const Points& points);
+
+}  // namespace orthant::mixture

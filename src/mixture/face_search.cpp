@@ -1,0 +1,74 @@
+#include "mixture/face_search.hpp"
+
+#include "linalg/dense.hpp"
+#include "mixture/constants.hpp"
+
+namespace orthant::mixture {
+
+bool FaceSearch::Progress::is_over(double tolerance) const {
+  // Faces are chosen greedily, so a few samples may go back and forth between two for ever.
+  constexpr int patience = 10;
+  return turn <= tolerance || idle >= patience;
+}
+
+FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model)
+    : basis_(&basis), model_(std::move(model)), channel_columns_(basis * model_.columns) {}
+
+void FaceSearch::step(samples::Averages sums, Progress& progress) {
+  const Index k = model_.columns.cols();
+  Matrix gram = sums.matrix(k, k);
+  Matrix overlaps = sums.matrix(k, basis_->cols()).transpose();
+  const double cost = sums.scalar();
+  progress.objective = cost / sums.scalar();
+  progress.idle = progress.objective < progress.best ? 0 : progress.idle + 1;
+  progress.best = std::min(progress.best, progress.objective);
+
+  // A column that no sample uses stays where it is.
+  const double inertia = 1e-9 * gram.trace() + std::numeric_limits<double>::min();
+  gram.diagonal().array() += inertia;
+  overlaps += inertia * model_.columns;
+  const Matrix next = kernels::non_negative_amounts(gram, *basis_ * overlaps);
+  progress.turn = 0;
+  for (Index i = 0; i < k; ++i) {
+    // One that points away from all data starts again from its mirror image.
+    const Vector column =
+        next.col(i).isZero(0) ? Vector(channel_columns_.col(i).cwiseAbs()) : Vector(next.col(i));
+    const Vector seen = basis_->transpose() * column;
+    progress.turn = std::max(progress.turn, (seen.normalized() - model_.columns.col(i)).norm());
+    model_.columns.col(i) = seen.normalized();
+    channel_columns_.col(i) = column / seen.norm();
+  }
+}
+
+void FaceSearch::settle(const RowMajorMatrix& points, const Vector& copies) {
+  // Nearly all trials take under half as many.
+  constexpr int most_steps = 300;
+  Progress progress;
+  for (int count = 0; count < most_steps; ++count) {
+    std::vector<double> sums(model_.sum_count());
+    kernels::FaceAdder adder(model_);
+    for (Index n = 0; n < points.rows(); ++n)
+      adder.add(points.row(n).data(), copies(n), sums.data());
+    step({std::move(sums), 1}, progress);
+    if (progress.is_over(default_tolerance)) return;
+  }
+}
+
+optimize::Outcome FaceSearch::settle(const samples::Samples& samples, const AffineMap& map,
+                                     double tolerance, optimize::Monitor& monitor) {
+  monitor.begin_stage("mixture, " + samples.description());
+  Progress progress;
+  const auto unmixing = [&] { return Matrix(linalg::pseudo_inverse(model_.columns) * map.matrix); };
+  return monitor.run(
+      {[&](Archive& archive) { archive(model_.columns, channel_columns_, progress); }, unmixing,
+       [&]() -> std::optional<optimize::Outcome> {
+         step(samples.average(kernels::FaceSums{map, model_}), progress);
+         monitor.record({progress.objective, progress.turn, tolerance, unmixing});
+         if (progress.is_over(tolerance))
+           return optimize::Outcome{Termination::converged, progress.objective};
+         if (monitor.start_iteration()) return std::nullopt;
+         return optimize::Outcome{Termination::iteration_limit, progress.objective};
+       }});
+}
+
+}  // namespace orthant::mixture

@@ -1,0 +1,217 @@
+#include "mixture/family.hpp"
+
+#include <algorithm>
+
+#include "base/statistics.hpp"
+#include "linalg/dense.hpp"
+#include "mixture/bounds.hpp"
+#include "mixture/constants.hpp"
+#include "mixture/evidence.hpp"
+#include "mixture/subspace.hpp"
+
+namespace orthant::mixture {
+namespace {
+
+const auto every = Eigen::indexing::all;
+
+/// About `trial_points` of the points, drawn half by weight and half by leverage, which favours the
+/// rare ones.
+struct Thinning {
+  std::vector<Index> kept;
+  /// How many points each kept one stands for.
+  Vector copies;
+
+  Thinning(const Points& points, const Vector& masses, std::uint64_t seed) {
+    const Matrix& y = points.directions;
+    Vector chances = Vector::Ones(y.rows());
+    if (y.rows() > trial_points) {
+      const Matrix white =
+          y * linalg::symmetric_power(y.transpose() * masses.asDiagonal() * y, -0.5);
+      const Vector leverages = white.rowwise().squaredNorm().cwiseProduct(masses);
+      chances =
+          ((masses / masses.sum() + leverages / leverages.sum()) * (trial_points / 2)).cwiseMin(1);
+    }
+    Random random(seed, Random::Purpose::subset);
+    for (Index n = 0; n < y.rows(); ++n)
+      if (random.uniform() < chances(n)) kept.push_back(n);
+    copies = chances(kept).cwiseInverse();
+  }
+
+  Points of(const Points& points, const Vector& masses) const {
+    const Vector weights = masses(kept).cwiseProduct(copies);
+    return {points.directions(kept, every), weights / weights.sum(), points.misfits(kept),
+            points.variance};
+  }
+};
+
+/// With no spare channel, only the scatter about the faces tells the noise.
+double variance_about_faces(Points points, std::uint64_t seed) {
+  points = Thinning(points, points.weights, seed).of(points, points.weights);
+  points.misfits.setOnes();
+  // From a scatter of 2 degrees; the likelihood may move it tenfold in each round.
+  points.variance = 1e-3;
+  for (int round = 0; round < 2; ++round)
+    points.variance = face_likelihood(points, inner_cone(points)).variance;
+  return points.variance;
+}
+
+}  // namespace
+
+Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates) {
+  // The even draw shows a material that makes up this many of its samples; rarer ones are fetched.
+  constexpr Index enough_of_a_material = 30;
+  constexpr Index even_count = 4 * trial_points;
+  const samples::Samples even = all.samples.subset(even_count);
+  Matrix stored = even.gather();
+  Vector copies = Vector::Ones(stored.rows());
+  if (const double stride =
+          static_cast<double>(all.samples.count()) / static_cast<double>(even.count());
+      stride > 1) {
+    const Matrix whitening = linalg::symmetric_power(all.moments.covariance, -0.5);
+    const AffineMap white{whitening, -whitening * all.moments.mean};
+    const Vector distances =
+        ((stored * whitening).rowwise() + white.bias.transpose()).rowwise().norm();
+    const Index beyond =
+        std::clamp(static_cast<Index>(2 * trial_points / stride), Index{1}, enough_of_a_material);
+    const double reach = order_statistic(to_list(distances), distances.size() - 1 - beyond);
+    if (const std::optional<samples::Samples> far =
+            all.samples.working_set({white.scaled(Vector::Constant(white.outputs(), 1 / reach)),
+                                     kernels::Rule::Test::longer_than_one},
+                                    0)) {
+      const Matrix fetched = far->gather();
+      std::vector<Index> near;
+      for (Index n = 0; n < distances.size(); ++n)
+        if (distances(n) <= reach) near.push_back(n);
+      Matrix both(std::ssize(near) + fetched.rows(), stored.cols());
+      both << stored(near, every), fetched;
+      stored = std::move(both);
+      copies.setOnes(stored.rows());
+      copies.head(std::ssize(near)) *= stride;
+    }
+  }
+  return {(stored * coordinates.matrix.transpose()).rowwise() + coordinates.bias.transpose(),
+          copies};
+}
+
+Family::Family(const View& view, const Pilot& pilot, std::uint64_t seed,
+               const samples::Samples& samples)
+    : view_(view) {
+  const std::vector<Index> lit = non_zero_rows(pilot.points);
+  weigh_samples({pilot.points(lit, every), pilot.copies(lit)}, seed, samples);
+  weigh_channels(seed, samples);
+  rank();
+}
+
+void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
+                           const samples::Samples& samples) {
+  const Index k = view_.k;
+  const Index m = view_.basis.cols();
+  // Rare samples count here as often as they were drawn, which keeps their directions.
+  const Subspace subspace =
+      weighted_subspace(pilot.points, Matrix::Identity(m, m), k, view_.unseen);
+  rotation_ = subspace.axes.transpose();
+  basis_ = view_.basis * subspace.axes;
+  strengths_ = subspace.moments.head(k).cwiseMax(least_variance * least_variance).cwiseSqrt();
+  const Matrix turned = pilot.points * subspace.axes;
+  const Vector lengths = turned.rowwise().norm();
+  Points all{lengths.cwiseInverse().asDiagonal() * turned.leftCols(k),
+             subspace.weights / subspace.weights.sum(),
+             turned.rightCols(m - k).rowwise().squaredNorm().cwiseQuotient(lengths.cwiseAbs2()),
+             m > k ? std::max(subspace.moments(k), least_variance) : least_variance};
+  if (m == k && !view_.is_exact) {
+    all.variance = variance_about_faces(all, seed);
+    all.misfits.setConstant(all.variance);
+  }
+
+  const Vector masses = all.weights.cwiseProduct(pilot.copies);
+  const Thinning thinning(all, masses, seed);
+  samples_ = thinning.of(all, masses);
+  trial_ = {turned(thinning.kept, every),
+            pilot.copies(thinning.kept).cwiseProduct(thinning.copies)};
+  const Vector misfits = all.misfits + view_.unseen * lengths.cwiseAbs2().cwiseInverse();
+  model_ = {.floor = std::max(median(to_list(misfits(thinning.kept))), least_variance),
+            .weight = subspace.weight,
+            .unseen = view_.unseen};
+
+  const Matrix inner = inner_cone(all);
+  for (const double sparsity : sparsities) search_from(inner, sparsity, false);
+  search_from(outer_cone(samples_, inner, samples), sparsities[0], false);
+}
+
+void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples) {
+  const Index k = view_.k;
+  const Matrix signal = basis_.leftCols(k);
+  const Matrix all_loadings = signal * strengths_.asDiagonal();
+  const std::vector<Index> lit = non_zero_rows(all_loadings);
+  // So few channels are their own cone, whatever the mixing.
+  if (std::ssize(lit) <= k) return;
+  const Matrix loadings = all_loadings(lit, every);
+  const Vector lengths = loadings.rowwise().squaredNorm();
+
+  Matrix residuals = view_.excerpt - view_.excerpt * signal * signal.transpose();
+  const Vector sample_lengths = view_.excerpt.rowwise().squaredNorm();
+  const Vector sample_weights =
+      sample_lengths.binaryExpr(Vector(residuals.rowwise().squaredNorm()), model_.weight);
+  residuals = (sample_weights.cwiseQuotient(sample_lengths) / sample_weights.sum())
+                  .cwiseSqrt()
+                  .asDiagonal() *
+              Matrix(residuals(every, lit));
+  const Vector misfits = residuals.colwise().squaredNorm();
+  Vector weights = lengths.binaryExpr(misfits, weight_for(lengths, misfits));
+  weights /= weights.sum();
+  residuals *= weights.cwiseQuotient(lengths).cwiseSqrt().asDiagonal();
+  const Points all{loadings.rowwise().normalized(), weights, misfits.cwiseQuotient(lengths),
+                   std::max(std::pow(linalg::spectral_norm(residuals), 2), least_variance)};
+  channels_ = Thinning(all, weights, seed).of(all, weights);
+
+  // Here the zeros of the mixing hold the cone, so no amount is set to zero.
+  const Matrix inner = inner_cone(all);
+  search_from(dual(inner), 0, true);
+  search_from(dual(outer_cone(channels_, inner, samples)), 0, true);
+}
+
+Matrix Family::dual(const Matrix& edges) const {
+  return (strengths_.asDiagonal() * unmixing_of(edges).transpose()).colwise().normalized();
+}
+
+void Family::search_from(const Matrix& edges, double sparsity, bool is_from_channels) {
+  if (!edges.allFinite()) return;
+  kernels::FaceModel model = model_;
+  model.columns.setZero(basis_.cols(), view_.k);
+  model.columns.topRows(view_.k) = edges;
+  model.sparsity = sparsity;
+  FaceSearch search(basis_, std::move(model));
+  search.settle(trial_.points, trial_.copies);
+  candidates_.push_back({std::move(search), is_from_channels});
+}
+
+void Family::rank() {
+  const auto gain = [&](const Candidate& candidate, bool on_channels) {
+    const Points& points = on_channels ? channels_ : samples_;
+    const Matrix edges = candidate.search.columns().topRows(view_.k);
+    const double found = face_likelihood(points, on_channels ? dual(edges) : edges).gain;
+    if (!std::isfinite(found)) return std::numeric_limits<double>::lowest();
+    return on_channels == candidate.is_from_channels ? found - gain_by_chance(points) : found;
+  };
+  const auto sort = [&] {
+    std::stable_sort(
+        candidates_.begin(), candidates_.end(),
+        [](const Candidate& a, const Candidate& b) { return a.evidence > b.evidence; });
+  };
+  for (Candidate& candidate : candidates_)
+    candidate.evidence = gain(candidate, candidate.is_from_channels);
+  sort();
+  // The channels overrule the samples only if they also prefer their own best to the samples', by
+  // more than chance.
+  const auto from_samples = std::find_if(candidates_.begin(), candidates_.end(),
+                                         [](const Candidate& c) { return !c.is_from_channels; });
+  if (from_samples == candidates_.begin() || from_samples == candidates_.end()) return;
+  from_samples->evidence = std::max(from_samples->evidence, gain(*from_samples, true));
+  sort();
+}
+
+Matrix Family::mixing(const FaceSearch& search) const {
+  return reciprocals(view_.scale).asDiagonal() * search.channel_columns();
+}
+
+}  // namespace orthant::mixture

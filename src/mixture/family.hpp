@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "mixture/face_search.hpp"
+#include "mixture/points.hpp"
+#include "mixture/view.hpp"
+
+namespace orthant::mixture {
+
+/// Some of the samples, on the root, in a view's coordinates.
+struct Pilot {
+  Matrix points;
+  /// How many samples each stands for, in any unit.
+  Vector copies;
+};
+
+/// An even draw, and with it the furthest samples of all, so that no rare material is missed.
+/// @param coordinates From the stored samples to the view's.
+Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates);
+
+/// The family's candidates. A mixture X = S A' has two cones: the samples lie in that of A, and the
+/// channels in that of S. Either may have pure points or filled faces, so each is bounded from
+/// within and from without, and each bound starts a search.
+class Family {
+ public:
+  struct Candidate {
+    FaceSearch search;
+    bool is_from_channels = false;
+    /// In nats a point; see `face_likelihood`.
+    double evidence = 0;
+  };
+
+  /// Keeps a reference to the view.
+  /// @param samples See `outer_cone`.
+  Family(const View& view, const Pilot& pilot, std::uint64_t seed, const samples::Samples& samples);
+  Family(const Family&) = delete;
+  Family& operator=(const Family&) = delete;
+
+  /// The best first.
+  const std::vector<Candidate>& candidates() const { return candidates_; }
+  /// m x m: from the view's coordinates to the candidates'.
+  const Matrix& rotation() const { return rotation_; }
+  /// channels x k, in the data's units.
+  Matrix mixing(const FaceSearch& search) const;
+
+ private:
+  void weigh_samples(const Pilot& pilot, std::uint64_t seed, const samples::Samples& samples);
+  void weigh_channels(std::uint64_t seed, const samples::Samples& samples);
+  void search_from(const Matrix& edges, double sparsity, bool is_from_channels);
+  /// Turns the edges of either side's cone into the other's.
+  Matrix dual(const Matrix& edges) const;
+  void rank();
+
+  const View& view_;
+  Matrix rotation_;
+  Matrix basis_;
+  /// The root mean square of the samples' directions along each of the k axes.
+  Vector strengths_;
+  kernels::FaceModel model_;
+  Pilot trial_;
+  Points samples_;
+  Points channels_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace orthant::mixture

@@ -1,0 +1,64 @@
+#include "mixture/subspace.hpp"
+
+#include "base/statistics.hpp"
+#include "linalg/dense.hpp"
+
+namespace orthant::mixture {
+
+Matrix orthonormal(const Matrix& columns) {
+  // A few times the relative rounding of float32, in which the data may have been stored.
+  constexpr double least_departure = 1e-5;
+  const linalg::Svd parts =
+      linalg::svd(columns * reciprocals(columns.colwise().norm().transpose()).asDiagonal());
+  return parts.left.leftCols((parts.values.array() > least_departure).count());
+}
+
+std::vector<Index> non_zero_rows(const Matrix& points) {
+  const Vector lengths = points.rowwise().squaredNorm();
+  std::vector<Index> rows;
+  for (Index i = 0; i < lengths.size(); ++i)
+    if (lengths(i) > 0) rows.push_back(i);
+  return rows;
+}
+
+kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals) {
+  if (residuals.isZero(0))
+    return {2 * median(to_list(squared_lengths)) /
+            std::pow(kernels::DirectionWeight::half_weight_length, 2)};
+  const double dark = order_statistic(to_list(squared_lengths), squared_lengths.size() / 4);
+  std::vector<double> of_dark;
+  for (Index i = 0; i < residuals.size(); ++i)
+    if (squared_lengths(i) <= dark) of_dark.push_back(residuals(i));
+  return {median(of_dark)};
+}
+
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double unseen) {
+  // Each round is one step of subspace iteration; the weights have settled well before the last.
+  constexpr int rounds = 5;
+  const Vector lengths = points.rowwise().squaredNorm();
+  const bool has_spare = points.cols() > k;
+  Subspace found{.axes = axes};
+  // The first weights are the same for all but dark points, as bright faults may have set the axes.
+  found.weights = lengths.array() / (lengths.array() + median(to_list(lengths)));
+  for (int round = 1;; ++round) {
+    Matrix coordinates = points * found.axes;
+    const Vector factors = found.weights.cwiseQuotient(lengths) / found.weights.sum();
+    const linalg::Eigensystem turn =
+        linalg::eigensystem(coordinates.transpose() * factors.asDiagonal() * coordinates);
+    found.axes *= turn.vectors;
+    found.moments = turn.values.cwiseMax(0);
+    coordinates *= turn.vectors;
+    found.residuals = Vector::Constant(lengths.size(), unseen);
+    if (has_spare)
+      found.residuals += (lengths - coordinates.leftCols(k).rowwise().squaredNorm()).cwiseMax(0);
+    found.weight = weight_for(lengths, found.residuals);
+    found.weights = lengths.binaryExpr(found.residuals, found.weight);
+    if (round == rounds || !has_spare) return found;
+    if (axes.cols() < points.cols())
+      found.axes = linalg::svd(points.transpose() *
+                               (found.weights.cwiseQuotient(lengths).asDiagonal() * coordinates))
+                       .left;
+  }
+}
+
+}  // namespace orthant::mixture

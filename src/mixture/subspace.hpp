@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kernels/faces.hpp"
+
+namespace orthant::mixture {
+
+/// An orthonormal basis of the columns' span.
+Matrix orthonormal(const Matrix& columns);
+
+/// The directions in which points lie, with each weighted by how well its own is known.
+struct Subspace {
+  /// Orthonormal, by falling second moment of the weighted directions.
+  Matrix axes;
+  Vector moments;
+  kernels::DirectionWeight weight;
+  Vector weights;
+  /// Each point's squared length outside the first k axes.
+  Vector residuals;
+};
+
+/// Improves `axes` and the weights in turn.
+/// @param points One in each row, and none of them zero.
+/// @param axes Orthonormal: k or more.
+/// @param unseen The squared length that a point typically has outside its coordinates.
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double unseen);
+
+/// The weight for points with these squared lengths and residuals, from the darkest quarter.
+/// Without residuals nothing measures the noise, and the median point counts half.
+kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals);
+
+/// The indices of the rows that are not zero.
+std::vector<Index> non_zero_rows(const Matrix& points);
+
+}  // namespace orthant::mixture

@@ -1,0 +1,145 @@
+#include "mixture/view.hpp"
+
+#include "base/statistics.hpp"
+#include "linalg/dense.hpp"
+#include "mixture/admission.hpp"
+#include "mixture/constants.hpp"
+#include "mixture/subspace.hpp"
+
+namespace orthant::mixture {
+namespace {
+
+Matrix side_by_side(const Matrix& left, const Matrix& right) {
+  Matrix both(left.rows(), left.cols() + right.cols());
+  both << left, right;
+  return both;
+}
+
+Matrix outside(const Matrix& basis, const Matrix& columns) {
+  return columns - basis * (basis.transpose() * columns);
+}
+
+/// The frame's leading principal axes, in the data's units.
+Matrix leading_axes(const prepare::Frame& frame, Index count) {
+  return frame.span.dewhitening *
+         frame.axes.rotation.topRows(std::min(count, frame.span.rank())).transpose();
+}
+
+/// Sources that vary freely put the mean in the span of their variation. What lies outside is a
+/// dark level if it is the same in all channels, which takes two spare ones to see.
+double find_dark_level(const prepare::Frame& frame, const Vector& weights) {
+  const Index k = frame.sources;
+  const std::vector<Index> used = indices_of(frame.span.used);
+  if (std::ssize(used) < k + 2 || frame.span.rank() < k) return 0;
+  const prepare::Channels& channels = frame.channels;
+  const Matrix varying = orthonormal(weights.asDiagonal() * leading_axes(frame, k));
+  const Vector rest = outside(varying, weights.cwiseProduct(channels.mean));
+  const Vector flat = outside(varying, weights);
+  const double level = rest.dot(flat) / flat.squaredNorm();
+  const double noise =
+      frame.span.rank() > k ? frame.axes.variances(k) : least_variance * frame.axes.variances(0);
+  const bool explains =
+      (rest - level * flat).squaredNorm() + noise / 2 < most_unexplained_level * rest.squaredNorm();
+  const bool lies_under_the_data =
+      level > 0 && level < (channels.mean + channels.deviation)(used).minCoeff();
+  return explains && lies_under_the_data ? level : 0;
+}
+
+/// The mean squared residual of each channel, over the weighted directions.
+Vector channel_misfits(const Matrix& points, const Matrix& signal, const Vector& weights) {
+  const Matrix residuals = points - points * signal * signal.transpose();
+  return residuals.cwiseAbs2().transpose() * weights.cwiseQuotient(points.rowwise().squaredNorm());
+}
+
+/// Factors that even out the channels' noise, or none if it is even. The median is added to each,
+/// so that no quiet channel can take over.
+std::optional<Vector> evening_factors(const Vector& misfits, const std::vector<Index>& used) {
+  const double typical = median(to_list(misfits(used)));
+  const Vector variances = misfits.array() + (typical > 0 ? typical : misfits(used).mean());
+  if (!(variances(used).maxCoeff() > clear_ratio * clear_ratio * variances(used).minCoeff()))
+    return std::nullopt;
+  return (variances / variances.mean()).cwiseSqrt().cwiseInverse();
+}
+
+/// The leading principal axes of all samples under another scaling, by subspace iteration.
+Matrix rescaled_axes(const Matrix& spread, Matrix axes) {
+  constexpr int rounds = 8;
+  for (int round = 0; round < rounds; ++round)
+    axes = linalg::svd(spread * (spread.transpose() * axes)).left;
+  return axes;
+}
+
+/// Finds the basis, where the channels have dimensions to spare.
+void look_through_noise(View& view, const prepare::Frame& frame, const Vector& mean) {
+  const Index k = view.k;
+  const std::vector<Index> used = indices_of(frame.span.used);
+  Subspace subspace = weighted_subspace(view.excerpt, view.basis, k, 0);
+  // With fewer channels, the signal's directions take up much of a noisy one's residual.
+  if (const std::optional<Vector> factors =
+          std::ssize(used) >= 3 * k && frame.span.unseen == 0
+              ? evening_factors(
+                    channel_misfits(view.excerpt, subspace.axes.leftCols(k), subspace.weights),
+                    used)
+              : std::nullopt) {
+    view.scale.array() *= factors->array();
+    view.excerpt *= factors->asDiagonal();
+    subspace =
+        weighted_subspace(view.excerpt, orthonormal(factors->asDiagonal() * subspace.axes), k, 0);
+    view.basis = orthonormal(
+        side_by_side(rescaled_axes(view.scale.asDiagonal() * frame.span.dewhitening,
+                                   subspace.axes.leftCols(std::min(k + 1, subspace.axes.cols()))),
+                     view.scale.cwiseProduct(mean)));
+  }
+  // Principal axes follow the brightest samples. If they miss a direction of the others that is
+  // stronger than any noise, take those too.
+  const Matrix signal = subspace.axes.leftCols(k);
+  const Matrix missed =
+      outside(view.basis, signal) * subspace.moments.head(k).cwiseSqrt().asDiagonal();
+  if (subspace.moments.size() > k &&
+      clear_ratio * clear_ratio * missed.squaredNorm() > subspace.moments(k)) {
+    // Of wide data, only directions in the known span can be stored.
+    const Matrix known = frame.span.unseen == 0
+                             ? Matrix()
+                             : orthonormal(view.scale.asDiagonal() * frame.span.dewhitening);
+    view.basis = orthonormal(
+        side_by_side(view.basis, known.size() == 0 ? signal : signal - outside(known, signal)));
+  }
+  if (view.basis.cols() < std::ssize(used))
+    view.unseen =
+        std::max(0.0, median(to_list(view.excerpt.rowwise().squaredNorm() -
+                                     (view.excerpt * view.basis).rowwise().squaredNorm())));
+}
+
+}  // namespace
+
+std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign) {
+  const Index k = frame.sources;
+  View view{k, prepare::used_weights(frame.span, frame.channels)};
+  if (frame.excerpt.size() == 0) return std::nullopt;
+  if (!whatever_the_sign &&
+      negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_data)
+    return std::nullopt;
+  view.dark_level = find_dark_level(frame, view.scale);
+  const Vector mean = frame.channels.mean.array() - view.dark_level;
+  const Index used = std::ssize(indices_of(frame.span.used));
+  view.basis =
+      used == k
+          ? Matrix(Matrix::Identity(mean.size(), mean.size())(Eigen::indexing::all,
+                                                              indices_of(frame.span.used)))
+          : orthonormal(view.scale.asDiagonal() * side_by_side(leading_axes(frame, k + 1), mean));
+  const Matrix scaled =
+      (frame.excerpt.array() - view.dark_level).matrix() * view.scale.asDiagonal();
+  view.excerpt = scaled(non_zero_rows(scaled), Eigen::indexing::all);
+  if (view.basis.cols() < k || view.excerpt.rows() < k) return std::nullopt;
+
+  view.negative_part = negative_part(view.excerpt);
+  if (view.negative_part > 0 && view.basis.cols() < used)
+    view.negative_part = std::min(
+        view.negative_part, negative_part(view.excerpt * view.basis * view.basis.transpose()));
+  if (!whatever_the_sign && view.negative_part > most_negative_data) return std::nullopt;
+  view.is_exact = view.basis.cols() == k && used > k;
+  if (frame.span.rank() > k) look_through_noise(view, frame, mean);
+  return view;
+}
+
+}  // namespace orthant::mixture

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "prepare/frame.hpp"
+
+/// Physical mixtures: non-negative amounts, which may depend on each other, of non-negative
+/// columns.
+namespace orthant::mixture {
+
+/// The few coordinates in which a mixture is sought: c = basis' (scale * (x - dark_level)).
+struct View {
+  Index k = 0;
+  /// Per channel: what makes the noise about equal. Zero for those that are not used.
+  Vector scale;
+  /// What every channel reads in the dark.
+  double dark_level = 0;
+  /// channels x m, orthonormal: the signal's k directions, and a few beside them.
+  Matrix basis;
+  /// The frame's excerpt, scaled and less the dark level, without samples of zeros.
+  Matrix excerpt;
+  /// The squared length that its samples typically have outside the basis.
+  double unseen = 0;
+  /// Whether the channels span so few dimensions that there can be no noise.
+  bool is_exact = false;
+  /// The data's negative part without its noise, as a share of its length.
+  double negative_part = 0;
+
+  /// m x channels: c = rows (x - dark_level).
+  Matrix rows() const { return basis.transpose() * scale.asDiagonal(); }
+};
+
+/// None unless the data may be a physical mixture of the frame's number of sources.
+/// @param whatever_the_sign Gives a view of signed data too.
+std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign = false);
+
+}  // namespace orthant::mixture
