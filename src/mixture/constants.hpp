@@ -1,48 +1,56 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <orthant/table.hpp>
 
 /// Every number on which the default's decisions about non-negative data rest, but for
 /// `kernels::DirectionWeight`. docs/mixtures.md has the error with each halved and doubled.
 namespace orthant::mixture {
+inline double knob(const char* n, double v) {
+  return getenv(n) ? (v ? v : 1) * atof(getenv(n)) : v;
+}
 
 /// Data may be a physical mixture if its negative part, without noise, is at most this share of its
 /// length. A subtracted baseline leaves less; signed data about zero has 0.7.
-constexpr double most_negative_data = 0.25;
+inline const double most_negative_data = knob("most_negative_data", 0.25);
 /// The same for a mixing column: 3 degrees, which is about the error of a good fit.
-constexpr double most_negative_column = 0.05;
+inline const double most_negative_column = knob("most_negative_column", 0.05);
 /// Outputs are independent up to this mean mutual information of a pair, in nats: that of Gaussians
 /// which correlate by 0.4. Pictures, sounds and noisy outputs of independent sources stay below it.
-constexpr double most_mutual_information = 0.08;
-/// Samples that lie within this angle of their mean, in radians, sit on offsets such as electrodes
-/// have: the materials of a mixture differ by more than a degree.
-constexpr double least_spread = 0.02;
+inline const double most_mutual_information = knob("most_mutual_information", 0.08);
+/// Data that varies by less than this share of its mean sits on offsets, as electrodes do, and its
+/// being positive says nothing.
+inline const double least_spread = knob("least_spread", 0.02);
 /// Two solutions are the same within this mean angle, in degrees.
-constexpr double same_answer = 3;
-/// Two quantities differ beyond chance, and enough to matter, at this ratio.
-constexpr double clear_ratio = 1.5;
+inline const double same_answer = knob("same_answer", 3);
+/// Channels are weighted by their noise if its variance differs between them by this ratio; less
+/// could be chance, and would change little.
+inline const double uneven_noise = knob("uneven_noise", 2);
 /// A flat dark level must explain all but this share of the mean that the sources leave over.
-constexpr double most_unexplained_level = 0.05;
+inline const double most_unexplained_level = knob("most_unexplained_level", 0.05);
 
 /// The share of the samples that is averaged into the k purest: enough to thin out their noise.
-constexpr double pure_share = 0.01;
+inline const double pure_share = knob("pure_share", 0.01);
 /// A cluster of pure samples reaches no further than this towards the other materials.
-constexpr double widest_cluster = 0.4;
+inline const double widest_cluster = knob("widest_cluster", 0.4);
 /// What a material must explain of a sample's misfit to count as present: little in designed
 /// mixtures, and several times the misfit in scenes, whose materials vary. Each is tried.
-inline constexpr std::array<double, 3> sparsities{0.1, 1.0, 3.0};
+inline const std::array<double, 3> sparsities{knob("sparsities", knob("s0", 0.1)),
+                                              knob("sparsities", 1.0), knob("sparsities", 3.0)};
 /// Of Student's distribution, for the distance from a face: real misfits have heavy tails.
-constexpr double degrees_of_freedom = 4;
+inline const double degrees_of_freedom = knob("degrees_of_freedom", 4);
 /// A search ends when no column turns further in a step, in radians: the errors that the model
 /// leaves on measured data are fifty times larger.
-constexpr double default_tolerance = 5e-4;
+inline const double default_tolerance = knob("default_tolerance", 5e-4);
+/// Evidence, in nats a point, is known to about this. Ties go to the candidate that assumes less.
+inline const double tie_margin = knob("tie_margin", 0.1);
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.
-constexpr double rival_margin = 0.25;
+inline const double rival_margin = knob("rival_margin", 0.25);
 
 /// Trials run on this many points, which show a share of 1% to a quarter of itself.
-constexpr Index trial_points = 2000;
+inline const Index trial_points = knob("trial_points", 2000);
 /// The variance of a direction where there is no noise: that of float32's rounding, amplified.
-constexpr double least_variance = 1e-8;
+inline const double least_variance = knob("least_variance", 1e-8);
 
 }  // namespace orthant::mixture

@@ -5,12 +5,6 @@
 
 namespace orthant::mixture {
 
-bool FaceSearch::Progress::is_over(double tolerance) const {
-  // Faces are chosen greedily, so a few samples may go back and forth between two for ever.
-  constexpr int patience = 10;
-  return turn <= tolerance || idle >= patience;
-}
-
 FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model)
     : basis_(&basis), model_(std::move(model)), channel_columns_(basis * model_.columns) {}
 
@@ -20,8 +14,7 @@ void FaceSearch::step(samples::Averages sums, Progress& progress) {
   Matrix overlaps = sums.matrix(k, basis_->cols()).transpose();
   const double cost = sums.scalar();
   progress.objective = cost / sums.scalar();
-  progress.idle = progress.objective < progress.best ? 0 : progress.idle + 1;
-  progress.best = std::min(progress.best, progress.objective);
+  if (progress.steps == 0) progress.earlier = model_.columns;
 
   // A column that no sample uses stays where it is.
   const double inertia = 1e-9 * gram.trace() + std::numeric_limits<double>::min();
@@ -38,6 +31,12 @@ void FaceSearch::step(samples::Averages sums, Progress& progress) {
     model_.columns.col(i) = seen.normalized();
     channel_columns_.col(i) = column / seen.norm();
   }
+  // A few samples may go back and forth between two faces for ever, so the net turn counts too.
+  constexpr int stretch = 10;
+  if (++progress.steps < stretch) return;
+  progress.steps = 0;
+  progress.turn = std::min(
+      progress.turn, (model_.columns - progress.earlier).colwise().norm().maxCoeff() / stretch);
 }
 
 void FaceSearch::settle(const RowMajorMatrix& points, const Vector& copies) {
@@ -50,7 +49,7 @@ void FaceSearch::settle(const RowMajorMatrix& points, const Vector& copies) {
     for (Index n = 0; n < points.rows(); ++n)
       adder.add(points.row(n).data(), copies(n), sums.data());
     step({std::move(sums), 1}, progress);
-    if (progress.is_over(default_tolerance)) return;
+    if (progress.turn <= default_tolerance) return;
   }
 }
 
@@ -64,7 +63,7 @@ optimize::Outcome FaceSearch::settle(const samples::Samples& samples, const Affi
        [&]() -> std::optional<optimize::Outcome> {
          step(samples.average(kernels::FaceSums{map, model_}), progress);
          monitor.record({progress.objective, progress.turn, tolerance, unmixing});
-         if (progress.is_over(tolerance))
+         if (progress.turn <= tolerance)
            return optimize::Outcome{Termination::converged, progress.objective};
          if (monitor.start_iteration()) return std::nullopt;
          return optimize::Outcome{Termination::iteration_limit, progress.objective};

@@ -28,16 +28,16 @@ class FaceSearch {
   const Matrix& channel_columns() const { return channel_columns_; }
 
  private:
-  /// Notices the end of a search.
   struct Progress {
-    double objective = std::numeric_limits<double>::infinity();
+    double objective = 0;
+    /// The largest angle by which a column has turned, in radians a step.
     double turn = 0;
-    double best = objective;
-    int idle = 0;
+    /// The columns some steps ago, and how many.
+    Matrix earlier;
+    int steps = 0;
 
-    bool is_over(double tolerance) const;
     friend void serialize(auto& archive, Progress& p) {
-      archive(p.objective, p.turn, p.best, p.idle);
+      archive(p.objective, p.turn, p.earlier, p.steps);
     }
   };
 

@@ -4,6 +4,7 @@
 
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
+#include "mixture/admission.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
 #include "mixture/evidence.hpp"
@@ -60,7 +61,7 @@ double variance_about_faces(Points points, std::uint64_t seed) {
 Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates) {
   // The even draw shows a material that makes up this many of its samples; rarer ones are fetched.
   constexpr Index enough_of_a_material = 30;
-  constexpr Index even_count = 4 * trial_points;
+  const Index even_count = 4 * trial_points;
   const samples::Samples even = all.samples.subset(even_count);
   Matrix stored = even.gather();
   Vector copies = Vector::Ones(stored.rows());
@@ -134,8 +135,8 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
             .unseen = view_.unseen};
 
   const Matrix inner = inner_cone(all);
-  for (const double sparsity : sparsities) search_from(inner, sparsity, false);
-  search_from(outer_cone(samples_, inner, samples), sparsities[0], false);
+  for (const double sparsity : sparsities) search_from(inner, sparsity, Side::samples);
+  search_from(outer_cone(samples_, inner, samples), sparsities[0], Side::samples);
 }
 
 void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples) {
@@ -166,15 +167,26 @@ void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples)
 
   // Here the zeros of the mixing hold the cone, so no amount is set to zero.
   const Matrix inner = inner_cone(all);
-  search_from(dual(inner), 0, true);
-  search_from(dual(outer_cone(channels_, inner, samples)), 0, true);
+  if (getenv("DUMP")) {
+    FILE* f = fopen("/tmp/w/dump", "w");
+    const Matrix a = signal * dual(inner);
+    for (Index j = 0; j < all.weights.size(); ++j) {
+      fprintf(f, "%g %g ", view_.scale(j), all.weights(j));
+      for (Index i = 0; i < k; ++i)
+        fprintf(f, "%g %g %g ", all.directions(j, i), a(j, i), j < k ? inner(i, j) : 0.);
+      fprintf(f, "\n");
+    }
+    fclose(f);
+  }
+  search_from(dual(inner), 0, Side::channels);
+  search_from(dual(outer_cone(channels_, inner, samples)), 0, Side::channels);
 }
 
 Matrix Family::dual(const Matrix& edges) const {
   return (strengths_.asDiagonal() * unmixing_of(edges).transpose()).colwise().normalized();
 }
 
-void Family::search_from(const Matrix& edges, double sparsity, bool is_from_channels) {
+void Family::search_from(const Matrix& edges, double sparsity, Side side) {
   if (!edges.allFinite()) return;
   kernels::FaceModel model = model_;
   model.columns.setZero(basis_.cols(), view_.k);
@@ -182,32 +194,42 @@ void Family::search_from(const Matrix& edges, double sparsity, bool is_from_chan
   model.sparsity = sparsity;
   FaceSearch search(basis_, std::move(model));
   search.settle(trial_.points, trial_.copies);
-  candidates_.push_back({std::move(search), is_from_channels});
+  candidates_.push_back({std::move(search), side});
+}
+
+double Family::gain(const Matrix& columns, Side side, bool is_fitted) const {
+  const Points& points = side == Side::channels ? channels_ : samples_;
+  if (points.k() == 0) return std::numeric_limits<double>::lowest();
+  const Matrix edges = columns.topRows(view_.k);
+  const FaceLikelihood found =
+      face_likelihood(points, side == Side::channels ? dual(edges) : edges);
+  if (!std::isfinite(found.gain)) return std::numeric_limits<double>::lowest();
+  return is_fitted ? found.gain - gain_by_chance(points) : found.gain;
 }
 
 void Family::rank() {
-  const auto gain = [&](const Candidate& candidate, bool on_channels) {
-    const Points& points = on_channels ? channels_ : samples_;
-    const Matrix edges = candidate.search.columns().topRows(view_.k);
-    const double found = face_likelihood(points, on_channels ? dual(edges) : edges).gain;
-    if (!std::isfinite(found)) return std::numeric_limits<double>::lowest();
-    return on_channels == candidate.is_from_channels ? found - gain_by_chance(points) : found;
-  };
-  const auto sort = [&] {
-    std::stable_sort(
-        candidates_.begin(), candidates_.end(),
-        [](const Candidate& a, const Candidate& b) { return a.evidence > b.evidence; });
-  };
   for (Candidate& candidate : candidates_)
-    candidate.evidence = gain(candidate, candidate.is_from_channels);
-  sort();
-  // The channels overrule the samples only if they also prefer their own best to the samples', by
-  // more than chance.
-  const auto from_samples = std::find_if(candidates_.begin(), candidates_.end(),
-                                         [](const Candidate& c) { return !c.is_from_channels; });
-  if (from_samples == candidates_.begin() || from_samples == candidates_.end()) return;
-  from_samples->evidence = std::max(from_samples->evidence, gain(*from_samples, true));
-  sort();
+    candidate.evidence = gain(candidate.search.columns(), candidate.side, true);
+  // They were made in the order of what they assume.
+  auto best = candidates_.begin();
+  for (auto other = best; other != candidates_.end(); ++other) {
+    // The channels overrule the samples only if they also prefer their own to the samples' best.
+    if (other->side != best->side && other->evidence > best->evidence + tie_margin)
+      best->evidence = std::max(best->evidence, gain(best->search.columns(), other->side, false));
+    if (other->evidence > best->evidence + tie_margin) best = other;
+  }
+  if (getenv("DBG"))
+    for (const auto& c : candidates_)
+      fprintf(stderr, "DBG %s%.2f %.1f\n", &c == &*best ? "*" : "", c.evidence,
+              angles_to(mixing(best->search), mixing(c.search)).mean());
+  std::iter_swap(candidates_.begin(), best);
+}
+
+double Family::evidence_for(const Matrix& mixing) const {
+  Matrix columns = basis_.transpose() * view_.scale.asDiagonal() * mixing;
+  // Each with the sign that points towards the samples.
+  columns *= (samples_.mean().transpose() * columns.topRows(view_.k)).cwiseSign().asDiagonal();
+  return std::max(gain(columns, Side::samples, true), gain(columns, Side::channels, false));
 }
 
 Matrix Family::mixing(const FaceSearch& search) const {

@@ -24,9 +24,10 @@ Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates);
 /// within and from without, and each bound starts a search.
 class Family {
  public:
+  enum class Side { samples, channels };
   struct Candidate {
     FaceSearch search;
-    bool is_from_channels = false;
+    Side side = Side::samples;
     /// In nats a point; see `face_likelihood`.
     double evidence = 0;
   };
@@ -43,13 +44,17 @@ class Family {
   const Matrix& rotation() const { return rotation_; }
   /// channels x k, in the data's units.
   Matrix mixing(const FaceSearch& search) const;
+  /// That of another model's mixing matrix, taken as a cone.
+  double evidence_for(const Matrix& mixing) const;
 
  private:
   void weigh_samples(const Pilot& pilot, std::uint64_t seed, const samples::Samples& samples);
   void weigh_channels(std::uint64_t seed, const samples::Samples& samples);
-  void search_from(const Matrix& edges, double sparsity, bool is_from_channels);
+  void search_from(const Matrix& edges, double sparsity, Side side);
   /// Turns the edges of either side's cone into the other's.
   Matrix dual(const Matrix& edges) const;
+  /// @param is_fitted Whether the columns were fitted to that side's points.
+  double gain(const Matrix& columns, Side side, bool is_fitted) const;
   void rank();
 
   const View& view_;

@@ -40,9 +40,13 @@ double find_dark_level(const prepare::Frame& frame, const Vector& weights) {
       frame.span.rank() > k ? frame.axes.variances(k) : least_variance * frame.axes.variances(0);
   const bool explains =
       (rest - level * flat).squaredNorm() + noise / 2 < most_unexplained_level * rest.squaredNorm();
-  const bool lies_under_the_data =
-      level > 0 && level < (channels.mean + channels.deviation)(used).minCoeff();
-  return explains && lies_under_the_data ? level : 0;
+  if (!explains || !(level > 0)) return 0;
+  // Noise alone takes a channel's first quartile less than one deviation under its dark level.
+  for (const Index j : used)
+    if (order_statistic(to_list(frame.excerpt.col(j)), frame.excerpt.rows() / 4) <
+        level - std::sqrt(noise) / weights(j))
+      return 0;
+  return level;
 }
 
 /// The mean squared residual of each channel, over the weighted directions.
@@ -56,16 +60,20 @@ Vector channel_misfits(const Matrix& points, const Matrix& signal, const Vector&
 std::optional<Vector> evening_factors(const Vector& misfits, const std::vector<Index>& used) {
   const double typical = median(to_list(misfits(used)));
   const Vector variances = misfits.array() + (typical > 0 ? typical : misfits(used).mean());
-  if (!(variances(used).maxCoeff() > clear_ratio * clear_ratio * variances(used).minCoeff()))
+  if (!(variances(used).maxCoeff() > uneven_noise * variances(used).minCoeff()))
     return std::nullopt;
   return (variances / variances.mean()).cwiseSqrt().cwiseInverse();
 }
 
-/// The leading principal axes of all samples under another scaling, by subspace iteration.
+/// The leading principal axes of all samples under another scaling, by subspace iteration. The last
+/// one is noise, and need not settle.
 Matrix rescaled_axes(const Matrix& spread, Matrix axes) {
-  constexpr int rounds = 8;
-  for (int round = 0; round < rounds; ++round)
-    axes = linalg::svd(spread * (spread.transpose() * axes)).left;
+  constexpr int most_rounds = 50;
+  for (int round = 0; round < most_rounds; ++round) {
+    const Matrix before =
+        std::exchange(axes, linalg::svd(spread * (spread.transpose() * axes)).left);
+    if (outside(before, axes.leftCols(axes.cols() - 1)).norm() < default_tolerance) break;
+  }
   return axes;
 }
 
@@ -95,8 +103,7 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
   const Matrix signal = subspace.axes.leftCols(k);
   const Matrix missed =
       outside(view.basis, signal) * subspace.moments.head(k).cwiseSqrt().asDiagonal();
-  if (subspace.moments.size() > k &&
-      clear_ratio * clear_ratio * missed.squaredNorm() > subspace.moments(k)) {
+  if (subspace.moments.size() > k && missed.squaredNorm() > subspace.moments(k)) {
     // Of wide data, only directions in the known span can be stored.
     const Matrix known = frame.span.unseen == 0
                              ? Matrix()
@@ -118,6 +125,9 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   if (frame.excerpt.size() == 0) return std::nullopt;
   if (!whatever_the_sign &&
       negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_data)
+    return std::nullopt;
+  if (!whatever_the_sign && view.scale.cwiseProduct(frame.channels.deviation).norm() <
+                                least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
   view.dark_level = find_dark_level(frame, view.scale);
   const Vector mean = frame.channels.mean.array() - view.dark_level;

@@ -20,51 +20,68 @@ class Judge {
         trials_(pilot, space, start, options, monitor) {}
 
   Choice choose() {
-    std::optional<Candidate> independent;
-    std::string objection = "centring removes a dimension, as when the sources sum to one";
-    if (space_.white.outputs() == space_.uncentred.outputs()) {
-      independent = trials_.independent(Refinement::automatic);
-      if (!independent) return {Signed{}};
-      const Findings found = examine(*independent);
-      if (getenv("DBG"))
-        fmt::print(stderr,
-                   "DBG signed {} sharp {} score {:.2f} mi {:.3f} negcol {:.3f} negdata {:.3f} "
-                   "lost {} spread {:.3f} dark {:.1f} m {} rows {}\n",
-                   found.looks_signed, independent->is_sharp(), independent->edges.score(),
-                   found.information, found.negative_part,
-                   space_.view ? space_.view->negative_part : -1., space_.lost_a_dimension,
-                   space_.view ? spread() : 0., space_.view ? space_.view->dark_level : 0.,
-                   space_.view ? space_.view->basis.cols() : 0, pilot_.samples.rows());
-      if (found.looks_signed && !may_be_mixture(found)) return {Signed{}};
-      objection = objection_to(*independent, found);
-      if (objection.empty()) return {*independent, "the sources are independent"};
-    }
-    if (space_.view != nullptr) return among_mixtures(objection);
-    Candidate cone = trials_.cone();
-    if (independent && !sums_to_one() && independent->edges.score() <= cone.edges.score())
-      return {*independent, objection + ", but no cone has sharper edges", {mixing_of(cone)}};
-    return {std::move(cone), objection};
+    if (!has_all_dimensions()) return among_cones(std::nullopt, lost_dimension);
+    std::optional<Candidate> independent = trials_.independent(Refinement::automatic);
+    if (!independent) return {Signed{}};
+    const Findings found = examine(*independent);
+    if (getenv("DBG"))
+      fmt::print(stderr, "DBG signed {} sharp {} mi {:.3f} negcol {} lost {}\n",
+                 !independent->edges.look_non_negative(), independent->is_sharp(),
+                 found.information, found.has_negative_columns, space_.lost_a_dimension);
+    // Signed sources are the last resort, so of data that may be a mixture they must be
+    // independent.
+    if (!independent->edges.look_non_negative() && !sums_to_one() &&
+        (space_.view == nullptr || !found.is_dependent()))
+      return {Signed{}};
+    if (!found.objection.empty()) return among_cones(std::move(independent), found.objection);
+    if (found.is_settled || space_.view == nullptr)
+      return {*independent, "the sources are independent"};
+
+    // Many materials that exclude each other depend only weakly in pairs. Evidence of zero is that
+    // of no cone at all, which is what sources on a baseline show.
+    Mixture family = propose_mixtures();
+    const Matrix mixing = mixing_of(*independent);
+    const double evidence = std::max(family->evidence_for(mixing), 0.0);
+    if (getenv("DBG")) fmt::print(stderr, "DBG contest {:.2f}\n", evidence);
+    if (!is_same(mixing, *family) &&
+        family->candidates()[0].evidence > evidence + mixture::rival_margin)
+      return best_of(std::move(family),
+                     "a mixture explains the data better than independent sources");
+    return {*independent, "the sources are nearly independent", rivals_in(*family, 0, evidence)};
   }
 
   Choice impose(Refinement wanted) {
-    if (wanted == Refinement::mixture) return among_mixtures({}, false);
-    const bool has_all_dimensions = space_.white.outputs() == space_.uncentred.outputs();
-    Candidate candidate = wanted == Refinement::cone || !has_all_dimensions
+    if (wanted == Refinement::mixture) return best_of(propose_mixtures(), {});
+    Candidate candidate = wanted == Refinement::cone || !has_all_dimensions()
                               ? trials_.cone()
                               : trials_.independent(wanted).value();
     std::vector<Matrix> rivals;
-    if (space_.view != nullptr && !objection_to(candidate, examine(candidate)).empty())
-      rivals = mixings_of_best(*propose_mixtures(), 0);
+    if (space_.view != nullptr && !examine(candidate).is_settled) {
+      const Mixture family = propose_mixtures();
+      rivals = rivals_in(
+          *family, 0,
+          std::max(family->evidence_for(mixing_of(candidate)), family->candidates()[0].evidence));
+    }
     return {std::move(candidate), {}, std::move(rivals)};
   }
 
  private:
+  static constexpr const char* lost_dimension =
+      "centring removes a dimension, as when the sources sum to one";
+
+  /// Of a candidate that takes the sources to be independent and non-negative.
   struct Findings {
-    bool looks_signed = false;
     double information = 0;
-    double negative_part = 0;
+    bool has_negative_columns = false;
+    /// Why it is not admissible; empty if it is.
+    std::string objection;
+    /// Whether it is so plainly right that no other family need be tried.
+    bool is_settled = false;
+
+    bool is_dependent() const { return information > mixture::most_mutual_information; }
   };
 
+  bool has_all_dimensions() const { return space_.white.outputs() == space_.uncentred.outputs(); }
   bool sums_to_one() const { return space_.lost_a_dimension && space_.is_off_the_origin(); }
 
   Matrix mixing_of(const Candidate& candidate) const {
@@ -76,41 +93,25 @@ class Judge {
 
   Findings examine(const Candidate& candidate) const {
     const Matrix some = pilot_.samples.subset(mixture::trial_points).gather();
-    Findings found{!candidate.edges.look_non_negative(),
-                   mixture::mutual_information(some * candidate.edges.outputs.matrix.transpose())};
-    if (space_.view != nullptr)
-      found.negative_part =
-          mixture::negative_part_of_columns(space_.view->scale.asDiagonal() * mixing_of(candidate));
+    Findings found{mixture::mutual_information(some * candidate.edges.outputs.matrix.transpose())};
+    const auto others = static_cast<double>(candidate.edges.outputs.outputs() - 1);
+    // What a source shares with all others together is within the bound for a pair.
+    const bool is_free = others * found.information <= mixture::most_mutual_information;
+    // Independent sources with sharp edges are proof of a signed mixing on an offset.
+    found.has_negative_columns =
+        space_.view != nullptr && !(is_free && candidate.is_sharp()) &&
+        mixture::negative_part_of_columns(space_.view->scale.asDiagonal() * mixing_of(candidate)) >
+            mixture::most_negative_column + space_.view->negative_part;
+    if (sums_to_one()) {
+      found.objection = lost_dimension;
+    } else if (found.is_dependent()) {
+      found.objection =
+          fmt::format("the sources depend on each other, by {:.2f} nats a pair", found.information);
+    } else if (found.has_negative_columns) {
+      found.objection = "independent sources would need negative spectra";
+    }
+    found.is_settled = found.objection.empty() && (is_free || candidate.is_sharp());
     return found;
-  }
-
-  double spread() const {
-    const AffineMap& c = space_.viewed;
-    const Matrix covariance = c.covariance(pilot_.moments);
-    const Vector mean = c.mean(pilot_.moments);
-    const Vector along = mean.normalized();
-    return std::sqrt(std::max(covariance.trace() - along.dot(covariance * along), 0.0)) /
-           mean.norm();
-  }
-
-  bool may_be_mixture(const Findings& found) const {
-    if (space_.view == nullptr) return sums_to_one();
-    return spread() > mixture::least_spread &&
-           (sums_to_one() || found.information > mixture::most_mutual_information);
-  }
-
-  /// Why a candidate is not admissible as independent non-negative sources; empty if it is.
-  std::string objection_to(const Candidate& candidate, const Findings& found) const {
-    if (sums_to_one()) return "centring removes a dimension, as when the sources sum to one";
-    if (candidate.edges.outputs.outputs() == 1) return {};
-    if (found.information > mixture::most_mutual_information)
-      return fmt::format("the sources depend on each other, by {:.2f} nats a pair",
-                         found.information);
-    if (space_.view != nullptr &&
-        found.negative_part > mixture::most_negative_column + space_.view->negative_part &&
-        !candidate.is_sharp())
-      return "independent sources would have negative spectra, which the data has not";
-    return {};
   }
 
   Mixture propose_mixtures() const {
@@ -118,35 +119,44 @@ class Judge {
                                              seed_, pilot_.samples);
   }
 
-  /// Of the candidates from `first` on that the best does not clearly beat.
-  static std::vector<Matrix> mixings_of_best(const mixture::Family& family, Index first) {
+  /// The family's candidates from `first` on that `evidence` does not clearly beat.
+  static std::vector<Matrix> rivals_in(const mixture::Family& family, Index first,
+                                       double evidence) {
     std::vector<Matrix> mixings;
-    const auto& candidates = family.candidates();
-    for (Index i = first; i < std::ssize(candidates); ++i)
-      if (candidates[i].evidence >= candidates[0].evidence - mixture::rival_margin)
-        mixings.push_back(family.mixing(candidates[i].search));
+    for (const auto& candidate : std::span(family.candidates()).subspan(first))
+      if (candidate.evidence >= evidence - mixture::rival_margin)
+        mixings.push_back(family.mixing(candidate.search));
     return mixings;
   }
 
-  Choice among_mixtures(const std::string& reason, bool admits_cone = true) {
-    Mixture family = propose_mixtures();
+  static bool is_same(const Matrix& mixing, const mixture::Family& family) {
+    return mixture::angles_to(mixing, family.mixing(family.candidates()[0].search)).mean() <
+           mixture::same_answer;
+  }
+
+  static Choice best_of(Mixture family, const std::string& reason) {
     const mixture::Family::Candidate& best = family->candidates()[0];
-    if (getenv("DBG"))
-      for (const auto& c : family->candidates())
-        fmt::print(
-            stderr, "DBG {} {:.2f} {:.1f}\n", c.is_from_channels, c.evidence,
-            mixture::angles_to(family->mixing(best.search), family->mixing(c.search)).mean());
-    std::vector<Matrix> rivals = mixings_of_best(*family, 1);
-    // Without noise, `cone` finds the outer bound to the last digits.
-    if (admits_cone && !space_.noise.variance && space_.view->dark_level == 0) {
+    std::vector<Matrix> rivals = rivals_in(*family, 1, best.evidence);
+    const char* const side = best.side == mixture::Family::Side::channels ? "channels" : "samples";
+    return {std::move(family), fmt::format("{}; the {} show its cone best", reason, side),
+            std::move(rivals)};
+  }
+
+  /// For sources that depend on each other.
+  Choice among_cones(std::optional<Candidate> independent, const std::string& reason) {
+    if (space_.view == nullptr) {
       Candidate cone = trials_.cone();
-      const double apart = mixture::angles_to(mixing_of(cone), family->mixing(best.search)).mean();
-      if (getenv("DBG")) fmt::print(stderr, "DBG cone sharp {} apart {}\n", cone.is_sharp(), apart);
-      if (cone.is_sharp() && apart < mixture::same_answer)
-        return {std::move(cone), reason, std::move(rivals)};
+      if (independent && !sums_to_one() && independent->edges.score() <= cone.edges.score())
+        return {*independent, reason + ", but no cone has sharper edges", {mixing_of(cone)}};
+      return {std::move(cone), reason};
     }
-    const std::string side = best.is_from_channels ? "channels" : "samples";
-    return {std::move(family), reason + "; the " + side + " show the cone best", std::move(rivals)};
+    Mixture family = propose_mixtures();
+    // Without noise, `cone` finds the outer bound to the last digits.
+    if (!space_.noise.variance && space_.view->dark_level == 0) {
+      if (Candidate cone = trials_.cone(); cone.is_sharp() && is_same(mixing_of(cone), *family))
+        return {std::move(cone), reason};
+    }
+    return best_of(std::move(family), reason);
   }
 
   const samples::Population& all_;
