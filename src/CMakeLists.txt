@@ -59,6 +59,7 @@ foreach(method ${methods})
   orthant_layer(${method} FOLDERS methods/${method})
 endforeach()
 orthant_layer(methods)
+orthant_layer(verdict)
 orthant_layer(io FOLDERS io io/formats io/results LIBRARIES
   $<$<BOOL:${ORTHANT_WITH_TIFF}>:TIFF::TIFF> $<$<BOOL:${ORTHANT_WITH_SOUND}>:PkgConfig::SNDFILE>)
 if(ORTHANT_WITH_HDF5)

@@ -16,20 +16,12 @@ void print_json(const Json& json) {
   print_out(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-std::string verdict(const Summary& summary) {
+std::string ending(const Summary& summary) {
   const std::string work =
       fmt::format("{} iterations ({:.1f} passes)", summary.iterations, summary.passes);
-  switch (summary.termination) {
-    case Termination::converged:
-      return "converged in " + work;
-    case Termination::iteration_limit:
-      return "NOT converged: the iteration limit came after " + work +
-             "; the best estimate is written. Raise --max-iterations";
-    case Termination::stalled:
-      return "NOT converged: rounding stalled the search short of the tolerance after " + work +
-             "; the best estimate is written. Raise --tolerance, or use --precision double";
-  }
-  return {};
+  return summary.termination == Termination::converged
+             ? "converged in " + work
+             : "NOT converged after " + work + "; the best estimate is written";
 }
 
 std::string counted(Index count, const char* noun) {
@@ -45,6 +37,8 @@ void print_words(const Result& result, const std::string& path) {
                summary.figures.at("noise_variance"));
   if (!summary.stability.empty())
     fmt::print(stderr, "stability: {:.2f}\n", fmt::join(summary.stability, " "));
+  if (!summary.ambiguity.empty())
+    fmt::print(stderr, "ambiguity in degrees: {:.1f}\n", fmt::join(summary.ambiguity, " "));
   std::vector<std::string> times;
   std::vector<std::string> imbalances;
   for (const Timing::Part& time : timing.parts) {
@@ -109,8 +103,12 @@ void print_out(const std::string& text) { std::fwrite(text.data(), 1, text.size(
 void print_summary(const Result& result, const Arguments& arguments) {
   const std::string& path = arguments.job.output.path;
   if (!arguments.quiet || result.summary.termination != Termination::converged)
-    fmt::print(stderr, "{}\n", verdict(result.summary));
+    fmt::print(stderr, "{}\n", ending(result.summary));
   if (!arguments.quiet) print_words(result, path);
+  for (const std::string& doubt : result.summary.doubts)
+    fmt::print(stderr, "doubt: {}\n", respell(doubt));
+  if (!arguments.quiet && result.summary.doubts.empty())
+    fmt::print(stderr, "nothing speaks against this result\n");
   if (!arguments.json) return;
   Json json{{"output", path}};
   json.update(Json::parse(describe(result)));

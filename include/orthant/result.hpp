@@ -109,6 +109,8 @@ struct Summary {
   std::vector<std::string> notes;   ///< What was left out or decided, in words.
   /// What speaks against this result, in words; empty if nothing does.
   std::vector<std::string> doubts;
+  /// The sources that they concern, by the kind of doubt, such as `gaussian` or `unstable`.
+  std::map<std::string, std::vector<Index>> doubted_sources;
   /// Per source, in degrees: how far other admissible solutions lie. Empty if none were sought.
   std::vector<double> ambiguity;
   /// The method's own results, under their names in the result file, such as `log_likelihood`.

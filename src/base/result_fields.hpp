@@ -41,8 +41,9 @@ void serialize(auto& archive, Result& result) {
   archive(result.model, summary.termination, summary.samples, summary.invalid_samples,
           summary.masked_samples, summary.outliers, summary.saturated_samples, summary.rank,
           summary.iterations, summary.objective, summary.passes, summary.seconds,
-          summary.eigenvalues, summary.notes, summary.figures, summary.choices, summary.selection,
-          summary.history, summary.restarts, summary.stability, summary.options, summary.timing);
+          summary.eigenvalues, summary.notes, summary.doubts, summary.doubted_sources,
+          summary.ambiguity, summary.figures, summary.choices, summary.selection, summary.history,
+          summary.restarts, summary.stability, summary.options, summary.timing);
 }
 
 }  // namespace orthant

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/record.hpp"
+#include "methods/assumptions.hpp"
 #include "methods/separator.hpp"
 #include "prepare/frame.hpp"
 #include "samples/projection.hpp"
@@ -49,6 +50,11 @@ class Definition {
   /// The separator keeps references to the arguments.
   virtual std::unique_ptr<Separator> separator(const prepare::Frame& frame,
                                                const Options& options) const = 0;
+
+  /// Those of the model that a fit has arrived at.
+  virtual Assumptions assumptions(const Options& /*options*/, const Summary& /*summary*/) const {
+    return {};
+  }
 
   /// Collective; it may read the source.
   /// @param likelihood_precision If the likelihood is wanted, that of its pass.

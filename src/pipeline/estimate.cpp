@@ -6,11 +6,12 @@
 #include "methods/method.hpp"
 #include "metrics/metrics.hpp"
 #include "pipeline/restarts.hpp"
+#include "verdict/verdict.hpp"
 
 namespace orthant::pipeline {
 namespace {
 
-/// One try at a fit, from the first read to the restarts. Data moves through its steps one way.
+/// One try at a fit, from the first read to the verdict. Data moves through its steps one way.
 class Attempt {
  public:
   Attempt(const samples::Team& team, const samples::Source& source, const prepare::Setup& setup,
@@ -35,6 +36,11 @@ class Attempt {
     if (!search()) return std::nullopt;
     if (options_.restarts > 0)
       measure_stability(team_, intake_.store, frame_, model_, options_, checkpointer_, summary_);
+    team_.comm.on_root([&] {
+      verdict::judge(evidence_,
+                     methods::definition_of(options_.method).assumptions(options_, summary_),
+                     summary_);
+    });
     return Estimate{{std::move(model_)}, std::move(intake_.store), std::move(readout_)};
   }
 
@@ -84,6 +90,7 @@ class Attempt {
       is_found = separation.has_value();
       if (!is_found) return all;
       keep(*separation);
+      evidence_ = verdict::examine(frame_, *separation);
       return separation->fitted;
     });
     team_.comm.broadcast(is_found);
@@ -113,13 +120,13 @@ class Attempt {
     };
   }
 
-  void keep(methods::Separation& separation) {
-    model_ = std::move(separation.model);
+  void keep(const methods::Separation& separation) {
+    model_ = separation.model;
     model_.method = options_.method;
     model_.mean = to_list(frame_.channels.mean);
     model_.deviation = to_list(frame_.channels.deviation);
     model_.channels_used = frame_.span.used;
-    readout_ = std::move(separation.readout);
+    readout_ = separation.readout;
     summary_.termination = separation.outcome.termination;
     summary_.objective = separation.outcome.objective;
     const Index held_out = separation.fitted.held_out();
@@ -144,6 +151,7 @@ class Attempt {
   std::unique_ptr<methods::Separator> separator_;
   Model model_;
   kernels::Readout readout_;
+  verdict::Evidence evidence_;
 };
 
 void record_traffic(const samples::Team& team, Summary& summary) {

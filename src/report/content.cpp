@@ -34,6 +34,9 @@ Content read_content(const std::string& path) {
                   .eigenvalues = summary.eigenvalues,
                   .history = summary.history,
                   .stability = summary.stability,
+                  .ambiguity = summary.ambiguity,
+                  .doubts = summary.doubts,
+                  .doubted_sources = summary.doubted_sources,
                   .sources = io::read_glimpse(path, model.mixing.columns)};
   if (content.eigenvalues.empty())
     throw InputError(path + ":/eigenvalues: is missing; the result is damaged");

@@ -22,6 +22,9 @@ struct Content {
   std::vector<double> eigenvalues;
   std::map<std::string, std::vector<double>> history;
   std::vector<double> stability;
+  std::vector<double> ambiguity;
+  std::vector<std::string> doubts;
+  std::map<std::string, std::vector<Index>> doubted_sources;
   /// Each may be empty.
   std::vector<std::string> channel_names;
   std::vector<double> channel_positions;
@@ -35,6 +38,10 @@ struct Content {
     return texts.contains(name) && !texts.at(name).empty() ? texts.at(name).front() : "";
   }
   bool is_non_negative() const { return numbers.contains("signed") && number("signed") == 0; }
+  /// Such a model's sources may depend on each other.
+  bool is_through_origin() const {
+    return text("refinement") == "cone" || text("refinement") == "mixture";
+  }
 };
 
 /// Reads a bounded part of a result. Throws `InputError`.

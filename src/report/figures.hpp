@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "report/findings.hpp"
+#include "report/content.hpp"
+#include "report/distribution.hpp"
 
 /// The report's figures, as HTML.
 namespace orthant::report {

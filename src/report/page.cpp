@@ -8,6 +8,7 @@
 #include "base/matrix.hpp"
 #include "parallel/threads.hpp"
 #include "report/figures.hpp"
+#include "report/findings.hpp"
 #include "report/markup.hpp"
 
 namespace orthant::report {
@@ -41,28 +42,31 @@ text { font-size: 10px; fill: #5b6675 } .name { font-size: 9px }
 </style>
 )";
 
-std::string verdict_html(const Verdict& verdict) {
+std::string verdict_html(const Content& content) {
   constexpr std::array classes{"sound", "remark", "doubt"};
   constexpr std::array words{"&#10003; fine", "&#8226; note", "&#10007; doubt"};
   std::string html =
-      fmt::format("<p class=\"headline\">{}</p>\n<table>\n", escape(verdict.headline));
-  for (const auto& [level, topic, text] : verdict.findings)
-    html += fmt::format("<tr><td class=\"level {}\">{}</td><th>{}</th><td>{}</td></tr>\n",
-                        classes[static_cast<int>(level)], words[static_cast<int>(level)], topic,
+      fmt::format("<p class=\"headline\">{}</p>\n<table>\n", escape(headline_of(content)));
+  for (const auto& [level, topic, text] : findings_of(content))
+    html += fmt::format("<tr><td class=\"level {}\">{}</td>{}{}</td></tr>\n",
+                        classes[static_cast<int>(level)], words[static_cast<int>(level)],
+                        topic.empty() ? "<td colspan=\"2\">" : "<th>" + topic + "</th><td>",
                         escape(text));
   return html + "</table>\n";
 }
 
 std::string source_card(const Content& content, Index i,
-                        const std::vector<Distribution>& distributions,
-                        const std::vector<std::string>& doubts, double variance_share) {
+                        const std::vector<Distribution>& distributions, double variance_share) {
   std::string html = fmt::format(
       "<section id=\"source-{0}\"><h3>Source {0} <small>{1:.3g}% of the sources' variance", i,
       100 * variance_share);
   if (!content.stability.empty()) html += fmt::format(", stability {:.2f}", content.stability[i]);
+  if (!content.ambiguity.empty())
+    html += fmt::format(", ambiguity {:.1f}&deg;", content.ambiguity[i]);
   html += "</small>";
-  if (!doubts.empty())
-    html += fmt::format(" <span class=\"doubt\">doubtful: {}</span>", fmt::join(doubts, ", "));
+  if (const std::vector<std::string> doubts = doubts_about(content, i); !doubts.empty())
+    html += fmt::format(" <span class=\"doubt\">doubtful: {}</span>",
+                        escape(fmt::to_string(fmt::join(doubts, ", "))));
   html += "</h3>\n<div class=\"row\">";
   if (!distributions.empty()) html += source_figure(content, i, distributions[i]);
   html += mixing_figure(content, i);
@@ -75,8 +79,10 @@ std::string details_html(const Content& content) {
   const auto add = [&](const std::string& name, const std::string& value) {
     html += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", escape(name), escape(value));
   };
-  for (const auto& [name, texts] : content.texts)
+  for (const auto& [name, texts] : content.texts) {
+    if (name == "doubts") continue;  // they open the page
     for (const std::string& text : texts) add(name, text);
+  }
   for (const auto& [name, number] : content.numbers)
     add(name,
         fmt::format(fmt::runtime(number == std::floor(number) ? "{:.0f}" : "{:.6g}"), number));
@@ -91,12 +97,10 @@ std::string page(const Content& content, int threads) {
   parallel::for_each_index(threads, std::ssize(distributions), [&](int /*thread*/, Index i) {
     distributions[i] = Distribution(content.sources.values.col(i));
   });
-  const Verdict verdict = judge(content, distributions);
   const Vector variances = to_matrix(content.model.mixing).colwise().squaredNorm();
   std::vector<std::string> cards(std::min(k, most_cards));
   parallel::for_each_index(threads, std::ssize(cards), [&](int /*thread*/, Index i) {
-    cards[i] =
-        source_card(content, i, distributions, verdict.doubts[i], variances(i) / variances.sum());
+    cards[i] = source_card(content, i, distributions, variances(i) / variances.sum());
   });
 
   std::string html(page_head);
@@ -105,7 +109,7 @@ std::string page(const Content& content, int threads) {
       "channels and {3:.0f} samples of {4}, by Orthant's method {5}.</p>\n",
       escape(content.path), k, indices_of(content.model.channels_used).size(),
       content.number("samples"), escape(content.text("inputs")), escape(content.text("method")));
-  html += verdict_html(verdict) + "<h2>Sources</h2>\n";
+  html += verdict_html(content) + "<h2>Sources</h2>\n";
   if (content.sources.dataset == "/sources_0") html += "<p>These are the first input's.</p>\n";
   if (k > most_cards) html += fmt::format("<p>These are the first {}.</p>\n", most_cards);
   for (const std::string& card : cards) html += card;

@@ -125,6 +125,8 @@ std::string describe(const Result& result) {
             {"channels", model.mixing.rows}};
   json.update(io::figures_of(summary));
   if (!summary.stability.empty()) json["stability"] = summary.stability;
+  if (!summary.ambiguity.empty()) json["ambiguity"] = summary.ambiguity;
+  if (!summary.doubted_sources.empty()) json["doubted_sources"] = summary.doubted_sources;
   const Timing& timing = summary.timing;
   if (timing.parts.empty()) return to_text(json, 2);
   json["total_seconds"] = timing.seconds;

@@ -27,6 +27,7 @@ constexpr std::array measures{std::pair("objective", &Summary::objective),
                               std::pair("seconds", &Summary::seconds)};
 constexpr std::array series{std::pair(std::string_view("/history/"), &Summary::history),
                             std::pair(std::string_view("/selection/"), &Summary::selection)};
+constexpr std::string_view doubted_group = "/doubted_sources/";
 constexpr std::array channel_vectors{std::pair("/offset", &Model::offset),
                                      std::pair("/mean", &Model::mean),
                                      std::pair("/deviation", &Model::deviation)};
@@ -95,6 +96,27 @@ void read_restarts(const Record& file, const Model& model, Summary& summary) {
   }
 }
 
+void write_verdict(Record& file, const Summary& summary) {
+  if (!summary.ambiguity.empty()) file.write("/ambiguity", summary.ambiguity);
+  for (const auto& [kind, sources] : summary.doubted_sources)
+    file.write(std::string(doubted_group) + kind, sources);
+}
+
+void read_verdict(const Record& file, const Entry& entry, Index k, Summary& summary) {
+  // In another shape it is a label that was copied from the input.
+  if (entry.path == "/ambiguity" && entry.is_numeric && entry.shape == Shape{k})
+    summary.ambiguity = file.read(entry.path).values;
+  if (!entry.path.starts_with(doubted_group)) return;
+  const Table sources = file.read(entry.path);
+  for (const double source : sources.values) {
+    if (!(source >= 0 && source < static_cast<double>(k)))
+      throw InputError(fmt::format("{}:{}: does not go with /mixing; the result is damaged",
+                                   file.name(), entry.path));
+    summary.doubted_sources[entry.path.substr(doubted_group.size())].push_back(
+        static_cast<Index>(source));
+  }
+}
+
 Reading read_reading(const Record& file, Json& attributes) {
   const auto texts = [&](const char* name) {
     return take<Texts>(attributes, name).value_or(Texts());
@@ -135,6 +157,9 @@ Summary read_summary(const Record& file, Json& attributes, const Model& model) {
       .termination = named<Termination>(take<std::string>(attributes, "termination").value_or(""))
                          .value_or(Termination::converged),
       .notes = take<Texts>(attributes, "notes").value_or(Texts()),
+      .doubts = take<Texts>(attributes, "doubts")
+                    .value_or(Texts{"the result is unchecked, as the version that wrote it "
+                                    "recorded no doubts; fit it again"}),
       .options = take<std::string>(attributes, "options").value_or("")};
   for (const auto& [name, member] : counts)
     summary.*member = take<Index>(attributes, name).value_or(0);
@@ -149,6 +174,7 @@ Summary read_summary(const Record& file, Json& attributes, const Model& model) {
   for (const Entry& entry : file.entries()) {
     if (entry.path == "/eigenvalues") summary.eigenvalues = file.read(entry.path).values;
     if (entry.path == "/restarts/angles") read_restarts(file, model, summary);
+    read_verdict(file, entry, model.mixing.columns, summary);
     for (const auto& [group, member] : series)
       if (entry.path.starts_with(group))
         (summary.*member)[entry.path.substr(group.size())] = file.read(entry.path).values;
@@ -178,6 +204,8 @@ Json figures_of(const Summary& summary) {
   json.update(Json(summary.choices));
   json["notes"] = Json::array();
   for (const std::string& note : summary.notes) json["notes"].push_back(respell(note));
+  json["doubts"] = Json::array();
+  for (const std::string& doubt : summary.doubts) json["doubts"].push_back(respell(doubt));
   return json;
 }
 
@@ -194,6 +222,7 @@ void write_result(Record& file, const Result& result) {
     for (const auto& [name, values] : summary.*member)
       file.write(std::string(group) + name, values);
   if (!summary.restarts.empty()) write_restarts(file, summary);
+  write_verdict(file, summary);
 
   Json attributes{{"method", to_name(methods::method_of(model))}, {"options", summary.options}};
   const Json options = Json::parse(summary.options, nullptr, false);

@@ -14,7 +14,7 @@ constexpr Index format_version = 1;
 void write_origin(Record& file, const Reading& reading);
 void write_result(Record& file, const Result& result);
 
-/// The summary's figures and notes, as the file's attributes have them.
+/// The summary's figures, notes and doubts, as the file's attributes have them.
 Json figures_of(const Summary& summary);
 
 bool is_result(const Record& file);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "linalg/dense.hpp"
 #include "methods/noisy/separator.hpp"
 #include "methods/noisy/space.hpp"
@@ -72,6 +74,18 @@ class NoisyMethod : public methods::Definition {
   std::unique_ptr<methods::Separator> separator(const prepare::Frame& frame,
                                                 const Options& options) const override {
     return make_separator(frame, options);
+  }
+
+  methods::Assumptions assumptions(const Options& options,
+                                   const Summary& /*summary*/) const override {
+    const auto is_non_negative = [](const std::string& name) {
+      return std::holds_alternative<kernels::ExponentialPrior>(parse_prior(name));
+    };
+    return {.sources_are_non_negative =
+                !options.priors.empty() &&
+                std::all_of(options.priors.begin(), options.priors.end(), is_non_negative),
+            .estimates_scatter = true,
+            .noise_is_uneven = noise_model_of(options) != NoiseModel::isotropic};
   }
 
   methods::Application application(const samples::Team& team, const Model& model,

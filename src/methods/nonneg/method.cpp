@@ -112,6 +112,15 @@ class NonnegMethod : public methods::Definition {
     return std::make_unique<NonnegSeparator>(frame, options);
   }
 
+  methods::Assumptions assumptions(const Options& /*options*/,
+                                   const Summary& summary) const override {
+    const std::string& refinement = summary.choices.at("refinement");
+    return {.sources_are_independent = refinement != "cone" && refinement != "mixture",
+            .sources_are_non_negative = refinement != "ica",
+            .sources_are_grounded = refinement == "none" || refinement == "cone",
+            .estimates_scatter = refinement == "mixture"};
+  }
+
   /// Those of the paper's experiment, in which the objective is its cost.
   std::map<std::string, double> errors(const Options& options, const optimize::Monitor::Step& step,
                                        const Matrix& true_mixing) const override {

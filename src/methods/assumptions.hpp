@@ -1,0 +1,18 @@
+#pragma once
+
+namespace orthant::methods {
+
+/// What a fitted model takes for granted, and so what can speak against it. The defaults are those
+/// of ordinary ICA.
+struct Assumptions {
+  bool sources_are_independent = true;
+  bool sources_are_non_negative = false;
+  /// The solution is determined by where the sources reach zero.
+  bool sources_are_grounded = false;
+  /// Noise, or variation within a material, may carry linear estimates of them far below zero.
+  bool estimates_scatter = false;
+  /// Noise of its own size in each channel accounts for any structure in the residual.
+  bool noise_is_uneven = false;
+};
+
+}  // namespace orthant::methods

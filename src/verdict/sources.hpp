@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "base/matrix.hpp"
+#include "kernels/requests.hpp"
+#include "samples/samples.hpp"
+
+namespace orthant::verdict {
+
+/// One source's distribution over some of the fitted samples. Over all, its variance is 1.
+struct SourceShape {
+  double count = 0;
+  double variance = 1;
+  double skewness = 0;
+  double kurtosis = 0;  ///< Excess.
+  /// The quantiles at 0.1% and 99.9%.
+  double low = 0;
+  double high = 0;
+  /// The share that is clearly below zero.
+  double negative = 0;
+
+  /// @param k The number of sources.
+  bool looks_gaussian(Index k) const;
+  /// Whether a handful of samples make it up.
+  bool is_spike() const;
+  bool is_two_sided() const;
+  bool is_afloat() const;
+};
+
+struct SourceEvidence {
+  std::vector<SourceShape> shapes;
+  /// k x k, beyond what the model's own noise causes; zero where that is unknown.
+  Matrix correlation;
+  /// How many samples that rests on.
+  double count = 0;
+};
+
+/// Looks at a few thousand samples, and at more only for the sources that those leave undecided.
+SourceEvidence examine_sources(const samples::Samples& fitted, const kernels::Readout& readout);
+
+}  // namespace orthant::verdict

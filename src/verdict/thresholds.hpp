@@ -1,0 +1,41 @@
+#pragma once
+
+/// Where each check begins to doubt. docs/checking.md says the same in words.
+namespace orthant::verdict {
+
+/// Of Jarque and Bera's statistic. A Gaussian exceeds this once in 20,000 times; but a search among
+/// k directions finds some departure by chance, and adds 2, the statistic's mean, for each.
+constexpr double gaussian_departure = 20;
+/// With more samples than this, a departure too slight to separate sources by would count.
+constexpr double most_telling_samples = 1e5;
+
+/// n samples of which m hold all the variance have a kurtosis of n / m. Fewer than this many may as
+/// well be faults as a source.
+constexpr double handful = 10;
+
+/// Below zero by more than this many deviations is more than the blur of an edge.
+constexpr double clearly_negative = 0.2;
+/// A lower tail that reaches this part of the upper one's length is a second side, and no edge.
+constexpr double second_side = 0.4;
+/// A source whose lowest values stay this many deviations above zero does not rest on it.
+constexpr double afloat = 0.5;
+
+/// Sources that correlate by this share a tenth of their variance.
+constexpr double most_correlation = 0.3;
+
+/// A column with this part of its length below zero is 6 degrees from any non-negative one. Data
+/// counts as non-negative if, beyond what noise explains, it has at most the square of that part.
+constexpr double most_negative_part = 0.1;
+/// In degrees. Spectra of one material vary by about as much.
+constexpr double collapsed_angle = 3;
+
+/// The share of something that is too large to pass over: of the variance, left unexplained though
+/// it is no noise; or of a source's samples, below zero.
+constexpr double notable_share = 0.05;
+/// Eigenvalues of noise lie close together, so what precedes such a fall is no noise.
+constexpr double clear_gap = 10;
+
+/// In degrees, as a mean over the sources. Rivals so far away tell another story of the data.
+constexpr double most_ambiguity = 15;
+
+}  // namespace orthant::verdict

@@ -1,0 +1,206 @@
+#include "verdict/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "verdict/thresholds.hpp"
+#include "verdict/wording.hpp"
+
+namespace orthant::verdict {
+namespace {
+
+class Judge {
+ public:
+  Judge(const Evidence& evidence, const methods::Assumptions& assumptions, Summary& summary)
+      : shapes_(evidence.sources.shapes),
+        correlation_(evidence.sources.correlation),
+        mixing_(evidence.mixing),
+        assumptions_(assumptions),
+        summary_(summary),
+        k_(std::ssize(shapes_)),
+        // Chance gives the most extreme of a million pairs five standard errors.
+        correlation_bound_(std::max(most_correlation, 6 / std::sqrt(evidence.sources.count))) {}
+
+  void run() {
+    check_convergence();
+    if (k_ == 0) return doubt("the model is not finite");
+    if (assumptions_.sources_are_non_negative) check_column_signs();
+    check_collapse();
+    if (!assumptions_.noise_is_uneven) check_residual();
+    if (assumptions_.sources_are_non_negative && !assumptions_.estimates_scatter)
+      check_source_signs();
+    if (assumptions_.sources_are_grounded) check_grounding();
+    if (assumptions_.sources_are_independent) {
+      check_gaussians();
+      check_dependence();
+    }
+    check_extremes();
+    check_ambiguity();
+    check_stability();
+    summary_.figures["residual_share"] = mixing_.residual.share;
+    summary_.figures["least_residual_share"] = mixing_.residual.least_share;
+    summary_.figures["largest_correlation"] = correlation_.cwiseAbs().maxCoeff();
+  }
+
+ private:
+  void doubt(const std::string& text) { summary_.doubts.push_back(text); }
+
+  /// Records the sources under a kind of doubt, and names them.
+  std::string blame(const std::string& kind, const std::vector<Index>& sources) {
+    summary_.doubted_sources[kind] = sources;
+    return name_sources(sources, k_);
+  }
+
+  std::vector<Index> sources_where(const std::function<bool(Index)>& holds) const {
+    std::vector<Index> sources;
+    for (Index i = 0; i < k_; ++i)
+      if (holds(i)) sources.push_back(i);
+    return sources;
+  }
+
+  void check_convergence() {
+    if (summary_.termination == Termination::iteration_limit)
+      doubt("the iteration limit came before the search converged; raise `max_iterations`");
+    if (summary_.termination == Termination::stalled)
+      doubt(
+          "rounding stalled the search short of the tolerance; raise `tolerance`, or use "
+          "`precision` double");
+  }
+
+  void check_column_signs() {
+    if (!mixing_.is_negative_unlike_the_data) return;
+    const Vector& parts = mixing_.negative_parts;
+    const auto negative = sources_where([&](Index i) { return parts(i) > most_negative_part; });
+    // More of the column is below zero than above.
+    const bool is_upside_down = parts.maxCoeff() > std::sqrt(0.5);
+    doubt(fmt::format(
+        "the data is non-negative, yet the mixing of {} is not: up to {:.0f}% of a column's "
+        "length lies below zero, so {}; try another `refinement` or another count of `sources`",
+        blame("negative_column", negative), 100 * parts.maxCoeff(),
+        is_upside_down ? "a source may be upside down" : "it may be a contrast of materials"));
+  }
+
+  /// Near columns are no fault by themselves. They are if their sources trade against each other.
+  void check_collapse() {
+    const double bound = std::cos(collapsed_angle * std::numbers::pi / 180);
+    const auto collapsed = sources_where([&](Index i) {
+      return (mixing_.cosines.col(i).array() > bound &&
+              correlation_.col(i).array() < -correlation_bound_)
+          .any();
+    });
+    if (!collapsed.empty())
+      doubt(fmt::format(
+          "the columns of {} have collapsed to within {} degrees of each other, and may be one "
+          "material; lower `sources`",
+          blame("collapsed", collapsed), collapsed_angle));
+  }
+
+  void check_residual() {
+    const Residual& residual = mixing_.residual;
+    if (residual.share - residual.least_share > notable_share)
+      doubt(fmt::format(
+          "the residual is {:.3g}% of the variance, where as many sources could leave {:.3g}%; the "
+          "data may have a baseline, or a source that the model lacks",
+          100 * residual.share, 100 * residual.least_share));
+    if (residual.clear_share > notable_share)
+      doubt(fmt::format(
+          "the residual is more than noise: {} dimensions stand clear of that, and those left out "
+          "hold {:.3g}% of the variance; raise `sources`",
+          residual.clear_dimensions, 100 * residual.clear_share));
+  }
+
+  void check_source_signs() {
+    const auto two_sided = sources_where([&](Index i) { return shapes_[i].is_two_sided(); });
+    if (!two_sided.empty())
+      doubt(fmt::format(
+          "many values of {} lie far below zero, from strong noise, too many `sources`, or a "
+          "signed source; try `method` noisy",
+          blame("below_zero", two_sided)));
+  }
+
+  /// One source off the ground is still fixed by the others.
+  void check_grounding() {
+    const auto floating = sources_where([&](Index i) { return shapes_[i].is_afloat(); });
+    if (floating.size() > 1)
+      doubt(
+          fmt::format("{} never come down to zero, so non-negativity does not determine them; try "
+                      "`refinement` floor, which allows a baseline",
+                      blame("afloat", floating)));
+  }
+
+  void check_gaussians() {
+    const auto gaussian = sources_where([&](Index i) { return shapes_[i].looks_gaussian(k_); });
+    if (gaussian.size() > 1)
+      doubt(fmt::format("{} look Gaussian, and independence cannot tell such sources apart",
+                        blame("gaussian", gaussian)));
+  }
+
+  void check_dependence() {
+    const Matrix sizes = correlation_.cwiseAbs();
+    const auto dependent =
+        sources_where([&](Index i) { return sizes.col(i).maxCoeff() > correlation_bound_; });
+    if (!dependent.empty())
+      doubt(fmt::format("{} correlate by up to {:.2f}, though the model takes them as independent",
+                        blame("dependent", dependent), sizes.maxCoeff()));
+  }
+
+  void check_extremes() {
+    const auto spikes = sources_where([&](Index i) { return shapes_[i].is_spike(); });
+    if (!spikes.empty())
+      doubt(fmt::format(
+          "a handful of samples make up {}; if they are faults, leave them out with `fit_masks`",
+          blame("extreme", spikes)));
+  }
+
+  void check_ambiguity() {
+    const std::vector<double>& angles = summary_.ambiguity;
+    if (std::ssize(angles) != k_) return;
+    const double mean = to_vector(angles).mean();
+    if (!(mean > most_ambiguity)) return;
+    const auto ambiguous = sources_where([&](Index i) { return angles[i] > most_ambiguity; });
+    doubt(fmt::format(
+        "other admissible solutions lie {:.0f} degrees away on average, so the data does not "
+        "settle {}",
+        mean, blame("ambiguous", ambiguous)));
+  }
+
+  void check_stability() {
+    const std::vector<double>& stability = summary_.stability;
+    if (std::ssize(stability) != k_) return;
+    const auto unstable = sources_where([&](Index i) { return stability[i] < least_stability; });
+    if (!unstable.empty())
+      doubt(fmt::format(
+          "restarts on parts of the data do not repeat {}; they have less data than the fit, so "
+          "read each source's stability as a ranking",
+          blame("unstable", unstable)));
+  }
+
+  const std::vector<SourceShape>& shapes_;
+  const Matrix& correlation_;
+  const MixingEvidence& mixing_;
+  const methods::Assumptions& assumptions_;
+  Summary& summary_;
+  Index k_;
+  double correlation_bound_;
+};
+
+}  // namespace
+
+Evidence examine(const prepare::Frame& frame, const methods::Separation& separation) {
+  const Model& model = separation.model;
+  if (!to_matrix(model.mixing).allFinite() || !to_matrix(model.unmixing).allFinite()) return {};
+  return {examine_sources(separation.fitted, separation.readout),
+          examine_mixing(frame, model, separation.fitted.count())};
+}
+
+void judge(const Evidence& evidence, const methods::Assumptions& assumptions, Summary& summary) {
+  Judge(evidence, assumptions, summary).run();
+}
+
+}  // namespace orthant::verdict
