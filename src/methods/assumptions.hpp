@@ -9,8 +9,9 @@ struct Assumptions {
   bool sources_are_non_negative = false;
   /// The solution is determined by where the sources reach zero.
   bool sources_are_grounded = false;
-  /// Noise, or variation within a material, may carry linear estimates of them far below zero.
-  bool estimates_scatter = false;
+  /// The columns are non-negative too, and so must the data be. Variation within a material may
+  /// carry linear estimates of the sources far below zero.
+  bool is_physical_mixture = false;
   /// Noise of its own size in each channel accounts for any structure in the residual.
   bool noise_is_uneven = false;
 };

@@ -36,11 +36,7 @@ class Attempt {
     if (!search()) return std::nullopt;
     if (options_.restarts > 0)
       measure_stability(team_, intake_.store, frame_, model_, options_, checkpointer_, summary_);
-    team_.comm.on_root([&] {
-      verdict::judge(evidence_,
-                     methods::definition_of(options_.method).assumptions(options_, summary_),
-                     summary_);
-    });
+    team_.comm.on_root([&] { verdict::judge(evidence_, summary_); });
     return Estimate{{std::move(model_)}, std::move(intake_.store), std::move(readout_)};
   }
 
@@ -90,7 +86,9 @@ class Attempt {
       is_found = separation.has_value();
       if (!is_found) return all;
       keep(*separation);
-      evidence_ = verdict::examine(frame_, *separation);
+      evidence_ =
+          verdict::examine(frame_, *separation,
+                           methods::definition_of(options_.method).assumptions(options_, summary_));
       return separation->fitted;
     });
     team_.comm.broadcast(is_found);

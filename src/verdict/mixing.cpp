@@ -37,21 +37,24 @@ void find_gap(const prepare::Frame& frame, Index k, Index dimensions, double tot
   }
 }
 
-/// Noise about zero puts half of its variance below it.
-bool stays_above_noise(const Matrix& excerpt, const Vector& weights, double noise_variance) {
-  double below = 0;
+/// The share of the excerpt's power about `level` that lies below it, beyond the half of the noise
+/// that would.
+double share_below(const Matrix& excerpt, const Vector& level, const Vector& weights,
+                   double noise_variance) {
+  double below = -static_cast<double>(excerpt.rows()) * noise_variance / 2;
   double whole = 0;
   for (Index j = 0; j < excerpt.cols(); ++j) {
-    below += weights(j) * weights(j) * excerpt.col(j).cwiseMin(0).squaredNorm();
-    whole += weights(j) * weights(j) * excerpt.col(j).squaredNorm();
+    const auto values = weights(j) * (excerpt.col(j).array() - level(j));
+    below += values.min(0).square().sum();
+    whole += values.square().sum();
   }
-  const double by_noise = static_cast<double>(excerpt.rows()) * noise_variance / 2;
-  return below < by_noise + std::pow(most_negative_part, 4) * whole;
+  return below > 0 ? below / whole : 0;
 }
 
 }  // namespace
 
-MixingEvidence examine_mixing(const prepare::Frame& frame, const Model& model, Index samples) {
+MixingEvidence examine_mixing(const prepare::Frame& frame, const Model& model,
+                              const methods::Assumptions& assumptions, Index samples) {
   const Vector weights = prepare::used_weights(frame.span, frame.channels);
   const Matrix columns = weights.asDiagonal() * to_matrix(model.mixing);
   const Index k = columns.cols();
@@ -65,7 +68,8 @@ MixingEvidence examine_mixing(const prepare::Frame& frame, const Model& model, I
   if (k < channels) {
     const double least = values.tail(std::max<Index>(values.size() - k, 0)).sum() + unseen;
     const double left = variance_outside(frame, weights, columns, to_vector(model.offset)) + unseen;
-    evidence.residual = {left / total, least / total};
+    const double absorbed = k < values.size() ? static_cast<double>(k) * values(k) : 0;
+    evidence.residual = {left / total, least / total, (left - least - absorbed) / total};
     find_gap(frame, k, std::min(channels, samples - 1), total, evidence.residual);
     noise_variance = least * static_cast<double>(channels) / static_cast<double>(channels - k);
   }
@@ -73,12 +77,20 @@ MixingEvidence examine_mixing(const prepare::Frame& frame, const Model& model, I
   const Vector scales = reciprocals(columns.colwise().norm());
   const Matrix directions = columns * scales.asDiagonal();
   evidence.cosines = directions.transpose() * directions;
-  // A column is the regression of the data on a source of unit variance.
-  const double sampling_error = std::sqrt(noise_variance / static_cast<double>(samples));
+  // A column is the regression of the data on a source of unit variance, so it has this error.
+  const double sampling_variance = noise_variance / static_cast<double>(samples);
+  const Vector negative_squares = directions.cwiseMin(0).colwise().squaredNorm();
   evidence.negative_parts =
-      directions.cwiseMin(0).colwise().norm().transpose() - sampling_error * scales;
-  evidence.is_negative_unlike_the_data = evidence.negative_parts.maxCoeff() > most_negative_part &&
-                                         stays_above_noise(frame.excerpt, weights, noise_variance);
+      (negative_squares - sampling_variance * scales.cwiseAbs2()).cwiseMax(0).cwiseSqrt();
+  const auto share_below_level = [&](const Vector& level) {
+    return share_below(frame.excerpt, level, weights, noise_variance);
+  };
+  evidence.is_negative_unlike_the_data =
+      assumptions.sources_are_non_negative && frame.excerpt.size() > 0 &&
+      evidence.negative_parts.maxCoeff() > most_negative_part &&
+      std::sqrt(share_below_level(Vector::Zero(weights.size()))) < most_negative_data;
+  if (assumptions.is_physical_mixture)
+    evidence.share_below_offset = share_below_level(to_vector(model.offset));
   return evidence;
 }
 

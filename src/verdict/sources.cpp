@@ -14,6 +14,8 @@ namespace {
 
 /// Enough to measure a correlation to 0.02.
 constexpr Index first_look = 2000;
+/// Enough to tell hundreds of uniform sources from Gaussian ones.
+constexpr Index second_look = 16'000;
 /// An eighth of a deviation wide at the mean, and reaching a lone spike among 10^9 samples.
 constexpr kernels::Bins shape_bins{2, 4, 14};
 
@@ -22,10 +24,12 @@ struct LinearSources {
   AffineMap map;
   /// As the model expects it; none if that is unknown.
   std::optional<Matrix> correlation;
+  /// The deviation of each one's error under the model.
+  Vector errors;
 };
 
 LinearSources linear_sources(const AffineMap& map) {
-  return {map, Matrix::Identity(map.outputs(), map.outputs())};
+  return {map, Matrix::Identity(map.outputs(), map.outputs()), Vector::Zero(map.outputs())};
 }
 
 /// The Gaussian part m0 = C h of the posterior mean. As h = J s + noise of covariance J, the
@@ -36,17 +40,20 @@ LinearSources linear_sources(const kernels::PosteriorMoments& moments) {
   const Matrix gain = spread * to_matrix(posterior.coupling);
   const Matrix covariance = gain * (gain.transpose() + spread);
   const Vector scales = reciprocals(covariance.diagonal().cwiseMax(0).cwiseSqrt());
+  const Vector errors = (1 - gain.diagonal().cwiseProduct(scales).array().square()).max(0).sqrt();
   if (posterior.mixing.rows == 0)
-    return {posterior.start.scaled(scales), scales.asDiagonal() * covariance * scales.asDiagonal()};
-  // A gap stands at its channel's mean, which adds errors that correlate.
+    return {posterior.start.scaled(scales), scales.asDiagonal() * covariance * scales.asDiagonal(),
+            errors};
+  // A gap stands at its channel's mean, which adds errors that correlate, and may be as large as a
+  // source.
   AffineMap map = posterior.start;
   map.matrix.leftCols(posterior.mixing.rows) =
       spread * to_matrix(posterior.mixing).transpose() * to_vector(posterior.gains).asDiagonal();
-  return {map.scaled(scales), std::nullopt};
+  return {map.scaled(scales), std::nullopt, Vector::Ones(scales.size())};
 }
 
 /// @param profile Of the source less `centre`.
-SourceShape shape_from(const samples::Profile& profile, double centre) {
+SourceShape shape_from(const samples::Profile& profile, double centre, double error) {
   double mean = 0;
   for (const auto& [low, high, share] : profile.bins()) mean += share * (low + high) / 2;
   double second = 0;
@@ -66,32 +73,48 @@ SourceShape shape_from(const samples::Profile& profile, double centre) {
           .kurtosis = fourth / (second * second) - 3,
           .low = centre + profile.quantile(0.001),
           .high = centre + profile.quantile(0.999),
-          .negative = profile.share_below(-clearly_negative - centre)};
+          // Errors carry only half the notable share further than twice their deviation.
+          .negative = profile.share_below(-clearly_negative - 2 * error - centre)};
 }
 
-/// Measures the chosen sources' shapes, in one pass.
-void measure_shapes(const samples::Samples& samples, const AffineMap& sources,
-                    const Vector& centres, const std::vector<Index>& chosen,
-                    std::vector<SourceShape>& shapes) {
-  const AffineMap centred{sources.matrix(chosen, Eigen::indexing::all),
-                          sources.bias(chosen) - centres(chosen)};
+/// Renews the evidence on the chosen sources, in two passes.
+void measure(const samples::Samples& samples, const LinearSources& sources,
+             const std::vector<Index>& chosen, SourceEvidence& evidence) {
+  const Index count = std::ssize(chosen);
+  // The stored samples are centred. With the bias, a high baseline would cost the sums digits.
+  AffineMap centred{sources.map.matrix(chosen, Eigen::indexing::all), Vector::Zero(count)};
+  const Moments moments =
+      samples::read_moments(samples.average(kernels::MomentSums{centred}), count);
+  if (sources.correlation) {
+    // Of a rare source these samples may hold only what leaks in from others, so it counts at its
+    // full size.
+    const Vector scales = moments.covariance.diagonal().cwiseMax(1).cwiseSqrt().cwiseInverse();
+    const Matrix measured = scales.asDiagonal() * moments.covariance * scales.asDiagonal();
+    evidence.correlation(chosen, chosen) = measured - (*sources.correlation)(chosen, chosen);
+    evidence.correlation.diagonal().setZero();
+  }
+  centred.bias = -moments.mean;
   const std::vector<samples::Profile> profiles = samples::profiles(samples, centred, shape_bins);
-  for (Index i = 0; i < std::ssize(chosen); ++i)
-    shapes[chosen[i]] = shape_from(profiles[i], centres(chosen[i]));
+  for (Index i = 0; i < count; ++i)
+    evidence.shapes[chosen[i]] = shape_from(
+        profiles[i], moments.mean(i) + sources.map.bias(chosen[i]), sources.errors(chosen[i]));
 }
 
 /// The sources of which more samples may tell otherwise.
-std::vector<Index> undecided_sources(const std::vector<SourceShape>& shapes) {
+std::vector<Index> undecided_sources(const SourceEvidence& evidence) {
+  const std::vector<SourceShape>& shapes = evidence.shapes;
   const Index k = std::ssize(shapes);
-  const auto may_pass_yet = [k](const SourceShape& shape) {
-    return shape.count < most_telling_samples && shape.looks_gaussian(k);
-  };
-  const bool has_gaussians = std::count_if(shapes.begin(), shapes.end(), may_pass_yet) > 1;
+  const auto looks_gaussian = [k](const SourceShape& shape) { return shape.looks_gaussian(k); };
+  const bool has_gaussians = std::count_if(shapes.begin(), shapes.end(), looks_gaussian) > 1;
   std::vector<Index> undecided;
   for (Index i = 0; i < k; ++i) {
-    const bool lies_in_unseen_samples = shapes[i].variance < 0.5;
-    if (lies_in_unseen_samples || shapes[i].is_spike() ||
-        (has_gaussians && may_pass_yet(shapes[i])))
+    const SourceShape& shape = shapes[i];
+    // Among few samples, one chance meeting of two sparse sources makes them correlate.
+    const bool is_suspect = (has_gaussians && looks_gaussian(shape)) ||
+                            evidence.correlation.col(i).cwiseAbs().maxCoeff() > most_correlation;
+    const bool lies_mostly_in_unseen_samples = shape.variance < 0.5;
+    if (lies_mostly_in_unseen_samples || shape.is_spike() ||
+        (is_suspect && shape.count < most_telling_samples))
       undecided.push_back(i);
   }
   return undecided;
@@ -116,33 +139,23 @@ bool SourceShape::is_two_sided() const {
 
 bool SourceShape::is_afloat() const { return low > afloat; }
 
+double SourceEvidence::correlation_bound() const {
+  return std::max(most_correlation, most_standard_errors / std::sqrt(static_cast<double>(samples)));
+}
+
 SourceEvidence examine_sources(const samples::Samples& fitted, const kernels::Readout& readout) {
   const LinearSources sources =
       std::visit([](const auto& outputs) { return linear_sources(outputs); }, readout);
   const Index k = sources.map.outputs();
-  const samples::Samples few = fitted.subset(first_look);
-  const Moments moments = samples::read_moments(few.average(kernels::MomentSums{sources.map}), k);
-  SourceEvidence evidence{std::vector<SourceShape>(k), Matrix::Zero(k, k),
-                          static_cast<double>(few.count())};
-  if (sources.correlation) {
-    // Of a rare source these samples may hold only what leaks in from others, so it counts at its
-    // full size.
-    const Vector scales = moments.covariance.diagonal().cwiseMax(1).cwiseSqrt().cwiseInverse();
-    evidence.correlation =
-        scales.asDiagonal() * moments.covariance * scales.asDiagonal() - *sources.correlation;
-    evidence.correlation.diagonal().setZero();
-  }
-
+  SourceEvidence evidence{std::vector<SourceShape>(k), Matrix::Zero(k, k), fitted.count()};
   std::vector<Index> chosen(k);
   std::iota(chosen.begin(), chosen.end(), 0);
-  measure_shapes(few, sources.map, moments.mean, chosen, evidence.shapes);
-  Index seen = few.count();
-  for (const Index wanted : {static_cast<Index>(most_telling_samples), fitted.count()}) {
-    chosen = undecided_sources(evidence.shapes);
-    if (chosen.empty() || seen == fitted.count()) break;
-    const samples::Samples more = fitted.subset(wanted);
-    measure_shapes(more, sources.map, moments.mean, chosen, evidence.shapes);
-    seen = more.count();
+  for (const Index wanted :
+       {first_look, second_look, static_cast<Index>(most_telling_samples), fitted.count()}) {
+    const samples::Samples seen = fitted.subset(wanted);
+    measure(seen, sources, chosen, evidence);
+    chosen = undecided_sources(evidence);
+    if (chosen.empty() || seen.count() == fitted.count()) break;
   }
   return evidence;
 }

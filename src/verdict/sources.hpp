@@ -17,7 +17,7 @@ struct SourceShape {
   /// The quantiles at 0.1% and 99.9%.
   double low = 0;
   double high = 0;
-  /// The share that is clearly below zero.
+  /// The share that is clearly below zero, beyond the model's own noise.
   double negative = 0;
 
   /// @param k The number of sources.
@@ -32,8 +32,10 @@ struct SourceEvidence {
   std::vector<SourceShape> shapes;
   /// k x k, beyond what the model's own noise causes; zero where that is unknown.
   Matrix correlation;
-  /// How many samples that rests on.
-  double count = 0;
+  Index samples = 0;  ///< That were fitted.
+
+  /// A larger correlation is neither slight nor chance.
+  double correlation_bound() const;
 };
 
 /// Looks at a few thousand samples, and at more only for the sources that those leave undecided.

@@ -22,15 +22,21 @@ constexpr double afloat = 0.5;
 
 /// Sources that correlate by this share a tenth of their variance.
 constexpr double most_correlation = 0.3;
+/// Chance gives the most extreme of a million pairs a correlation of five standard errors.
+constexpr double most_standard_errors = 6;
 
-/// A column with this part of its length below zero is 6 degrees from any non-negative one. Data
-/// counts as non-negative if, beyond what noise explains, it has at most the square of that part.
+/// A column with this part of its length below zero is 6 degrees from any non-negative one.
 constexpr double most_negative_part = 0.1;
+/// Likewise for the data, beyond what noise explains. It is far less, as other sources hide most of
+/// a column that truly is negative.
+constexpr double most_negative_data = 0.01;
 /// In degrees. Spectra of one material vary by about as much.
 constexpr double collapsed_angle = 3;
+/// In degrees. Equal amounts of columns so far apart leave only a quarter of their length.
+constexpr double opposed_angle = 150;
 
 /// The share of something that is too large to pass over: of the variance, left unexplained though
-/// it is no noise; or of a source's samples, below zero.
+/// it is no noise; or of a source's samples or the data's power, below zero.
 constexpr double notable_share = 0.05;
 /// Eigenvalues of noise lie close together, so what precedes such a fall is no noise.
 constexpr double clear_gap = 10;

@@ -17,24 +17,27 @@ namespace {
 
 class Judge {
  public:
-  Judge(const Evidence& evidence, const methods::Assumptions& assumptions, Summary& summary)
+  Judge(const Evidence& evidence, Summary& summary)
       : shapes_(evidence.sources.shapes),
         correlation_(evidence.sources.correlation),
         mixing_(evidence.mixing),
-        assumptions_(assumptions),
+        assumptions_(evidence.assumptions),
         summary_(summary),
         k_(std::ssize(shapes_)),
-        // Chance gives the most extreme of a million pairs five standard errors.
-        correlation_bound_(std::max(most_correlation, 6 / std::sqrt(evidence.sources.count))) {}
+        correlation_bound_(evidence.sources.correlation_bound()) {}
 
   void run() {
     check_convergence();
     if (k_ == 0) return doubt("the model is not finite");
-    if (assumptions_.sources_are_non_negative) check_column_signs();
+    check_column_signs();
     check_collapse();
+    if (assumptions_.sources_are_non_negative) check_opposition();
     if (!assumptions_.noise_is_uneven) check_residual();
-    if (assumptions_.sources_are_non_negative && !assumptions_.estimates_scatter)
+    if (assumptions_.is_physical_mixture) {
+      check_data_signs();
+    } else if (assumptions_.sources_are_non_negative) {
       check_source_signs();
+    }
     if (assumptions_.sources_are_grounded) check_grounding();
     if (assumptions_.sources_are_independent) {
       check_gaussians();
@@ -86,14 +89,19 @@ class Judge {
         is_upside_down ? "a source may be upside down" : "it may be a contrast of materials"));
   }
 
-  /// Near columns are no fault by themselves. They are if their sources trade against each other.
-  void check_collapse() {
-    const double bound = std::cos(collapsed_angle * std::numbers::pi / 180);
-    const auto collapsed = sources_where([&](Index i) {
-      return (mixing_.cosines.col(i).array() > bound &&
-              correlation_.col(i).array() < -correlation_bound_)
+  /// The sources whose column lies within `degrees` of `sign` times another's, and which that other
+  /// source works against. Such columns are no fault by themselves.
+  std::vector<Index> cancelling_sources(double sign, double degrees) const {
+    const double bound = std::cos(degrees * std::numbers::pi / 180);
+    return sources_where([&](Index i) {
+      return (sign * mixing_.cosines.col(i).array() > bound &&
+              sign * correlation_.col(i).array() < -correlation_bound_)
           .any();
     });
+  }
+
+  void check_collapse() {
+    const auto collapsed = cancelling_sources(1, collapsed_angle);
     if (!collapsed.empty())
       doubt(fmt::format(
           "the columns of {} have collapsed to within {} degrees of each other, and may be one "
@@ -101,9 +109,19 @@ class Judge {
           blame("collapsed", collapsed), collapsed_angle));
   }
 
+  void check_opposition() {
+    const auto opposed = cancelling_sources(-1, 180 - opposed_angle);
+    if (!opposed.empty())
+      doubt(
+          fmt::format("{} rise together along nearly opposite columns, so they cancel, and may be "
+                      "the two sides "
+                      "of one signed source; try `refinement` floor, which allows a baseline",
+                      blame("opposed", opposed)));
+  }
+
   void check_residual() {
     const Residual& residual = mixing_.residual;
-    if (residual.share - residual.least_share > notable_share)
+    if (residual.excess_share > notable_share)
       doubt(fmt::format(
           "the residual is {:.3g}% of the variance, where as many sources could leave {:.3g}%; the "
           "data may have a baseline, or a source that the model lacks",
@@ -115,12 +133,20 @@ class Judge {
           residual.clear_dimensions, 100 * residual.clear_share));
   }
 
+  void check_data_signs() {
+    if (mixing_.share_below_offset > notable_share)
+      doubt(fmt::format(
+          "{:.0f}% of the data's power lies below zero, where no physical mixture reaches; try "
+          "another `refinement`, or `method` ica",
+          100 * mixing_.share_below_offset));
+  }
+
   void check_source_signs() {
     const auto two_sided = sources_where([&](Index i) { return shapes_[i].is_two_sided(); });
     if (!two_sided.empty())
       doubt(fmt::format(
           "many values of {} lie far below zero, from strong noise, too many `sources`, or a "
-          "signed source; try `method` noisy",
+          "signed source; `method` noisy with a learned prior allows for noise and for both signs",
           blame("below_zero", two_sided)));
   }
 
@@ -192,15 +218,14 @@ class Judge {
 
 }  // namespace
 
-Evidence examine(const prepare::Frame& frame, const methods::Separation& separation) {
+Evidence examine(const prepare::Frame& frame, const methods::Separation& separation,
+                 const methods::Assumptions& assumptions) {
   const Model& model = separation.model;
   if (!to_matrix(model.mixing).allFinite() || !to_matrix(model.unmixing).allFinite()) return {};
-  return {examine_sources(separation.fitted, separation.readout),
-          examine_mixing(frame, model, separation.fitted.count())};
+  return {assumptions, examine_sources(separation.fitted, separation.readout),
+          examine_mixing(frame, model, assumptions, separation.fitted.count())};
 }
 
-void judge(const Evidence& evidence, const methods::Assumptions& assumptions, Summary& summary) {
-  Judge(evidence, assumptions, summary).run();
-}
+void judge(const Evidence& evidence, Summary& summary) { Judge(evidence, summary).run(); }
 
 }  // namespace orthant::verdict

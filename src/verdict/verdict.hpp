@@ -13,14 +13,16 @@ namespace orthant::verdict {
 
 /// What the fitted samples show of a model. It is empty if the model is not finite.
 struct Evidence {
+  methods::Assumptions assumptions;
   SourceEvidence sources;
   MixingEvidence mixing;
 };
 
-Evidence examine(const prepare::Frame& frame, const methods::Separation& separation);
+Evidence examine(const prepare::Frame& frame, const methods::Separation& separation,
+                 const methods::Assumptions& assumptions);
 
 /// Writes the summary's `doubts` and `doubted_sources`, and the figures behind them. Its
 /// termination, stability and ambiguity count as evidence too.
-void judge(const Evidence& evidence, const methods::Assumptions& assumptions, Summary& summary);
+void judge(const Evidence& evidence, Summary& summary);
 
 }  // namespace orthant::verdict

@@ -60,12 +60,12 @@ def test_the_verdict_names_what_is_wrong():
     sources = np.c_[rng.laplace(size=(30000, 2)), 0.1 * rng.normal(size=(30000, 2))]
     fit(mix(sources)[0], "--method", "ica", "--restarts", 8)
     page = report()
-    assert page.headline.endswith("do not all hold. Doubtful: sources 2, 3.")
-    assert page.text.count("doubtful: Gaussian, unstable") == 2
+    assert page.headline.endswith("is in doubt. Doubtful: sources 2, 3.")
+    assert page.text.count("doubtful: gaussian, unstable") == 2
     fit("x.h5", "--refine", "none", status=None)
     assert "far below zero" in report().text
     fit("x.h5", "--no-sources")
-    assert "unchecked" in report().headline
+    assert report().headline.endswith("Doubtful: sources 2, 3.")
 
 
 @pytest.mark.parametrize("shape", [(20000,), (1, 20000), (4, 50, 100), (2, 10000)])

@@ -96,10 +96,13 @@ void read_restarts(const Record& file, const Model& model, Summary& summary) {
   }
 }
 
-void write_verdict(Record& file, const Summary& summary) {
+void write_verdict(Record& file, Index k, const Summary& summary) {
   if (!summary.ambiguity.empty()) file.write("/ambiguity", summary.ambiguity);
-  for (const auto& [kind, sources] : summary.doubted_sources)
-    file.write(std::string(doubted_group) + kind, sources);
+  for (const auto& [kind, sources] : summary.doubted_sources) {
+    std::vector<std::uint8_t> flags(k);
+    for (const Index source : sources) flags.at(source) = 1;
+    file.write(std::string(doubted_group) + kind, flags);
+  }
 }
 
 void read_verdict(const Record& file, const Entry& entry, Index k, Summary& summary) {
@@ -107,14 +110,10 @@ void read_verdict(const Record& file, const Entry& entry, Index k, Summary& summ
   if (entry.path == "/ambiguity" && entry.is_numeric && entry.shape == Shape{k})
     summary.ambiguity = file.read(entry.path).values;
   if (!entry.path.starts_with(doubted_group)) return;
-  const Table sources = file.read(entry.path);
-  for (const double source : sources.values) {
-    if (!(source >= 0 && source < static_cast<double>(k)))
-      throw InputError(fmt::format("{}:{}: does not go with /mixing; the result is damaged",
-                                   file.name(), entry.path));
-    summary.doubted_sources[entry.path.substr(doubted_group.size())].push_back(
-        static_cast<Index>(source));
-  }
+  const Table flags = file.read_finite(entry.path, k, 1);
+  std::vector<Index>& sources = summary.doubted_sources[entry.path.substr(doubted_group.size())];
+  for (Index i = 0; i < k; ++i)
+    if (flags.values[i] != 0) sources.push_back(i);
 }
 
 Reading read_reading(const Record& file, Json& attributes) {
@@ -222,7 +221,7 @@ void write_result(Record& file, const Result& result) {
     for (const auto& [name, values] : summary.*member)
       file.write(std::string(group) + name, values);
   if (!summary.restarts.empty()) write_restarts(file, summary);
-  write_verdict(file, summary);
+  write_verdict(file, model.mixing.columns, summary);
 
   Json attributes{{"method", to_name(methods::method_of(model))}, {"options", summary.options}};
   const Json options = Json::parse(summary.options, nullptr, false);

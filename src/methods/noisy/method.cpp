@@ -84,7 +84,6 @@ class NoisyMethod : public methods::Definition {
     return {.sources_are_non_negative =
                 !options.priors.empty() &&
                 std::all_of(options.priors.begin(), options.priors.end(), is_non_negative),
-            .estimates_scatter = true,
             .noise_is_uneven = noise_model_of(options) != NoiseModel::isotropic};
   }
 

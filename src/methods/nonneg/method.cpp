@@ -118,7 +118,7 @@ class NonnegMethod : public methods::Definition {
     return {.sources_are_independent = refinement != "cone" && refinement != "mixture",
             .sources_are_non_negative = refinement != "ica",
             .sources_are_grounded = refinement == "none" || refinement == "cone",
-            .estimates_scatter = refinement == "mixture"};
+            .is_physical_mixture = refinement == "mixture"};
   }
 
   /// Those of the paper's experiment, in which the objective is its cost.
