@@ -49,12 +49,12 @@ def test_doubts_spell_options_as_the_command_line_does():
 
 
 def test_only_fitted_samples_count():
-    x = mix(np.random.default_rng(0).laplace(size=(20000, 3)))[0]
+    x = exponential(3)[0]
     x[100:103, 0] += 1e4
-    assert "handful of samples" in doubts(fit(x, "--method", "ica"))[-1]
+    assert "handful of samples" in doubts(fit(x, "--refine", "none", status=None))[-1]
     mask = np.ones(len(x))
     mask[100:103] = 0
-    assert doubts(fit(x, "--method", "ica", "--fit-mask", save(mask, "mask.h5"))) == []
+    assert doubts(fit(x, "--refine", "none", "--fit-mask", save(mask, "mask.h5"))) == []
     assert "Nothing speaks against" in page()
 
 
