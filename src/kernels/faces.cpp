@@ -122,14 +122,15 @@ void FaceAdder::add(const double* sample, double copies, double* sums) {
   const double beyond_signal = std::inner_product(sample + k, sample + m, sample + k, 0.0);
   const double squared_length = std::inner_product(sample, sample + k, sample, beyond_signal);
   if (squared_length == 0) return;
-  const double weight = copies * model_.weight(squared_length, beyond_signal + model_.unseen);
   const double shrink = 1 / std::sqrt(squared_length);
+  const double unseen = model_.unseen(squared_length * shrink);
+  const double weight = copies * model_.weight(squared_length, beyond_signal + unseen);
   for (Index j = 0; j < m; ++j) direction_[j] = sample[j] * shrink;
   for (Index i = 0; i < k; ++i)
     overlaps_[i] =
         std::inner_product(direction_.begin(), direction_.end(), &model_.columns(0, i), 0.0);
 
-  fit_.start(overlaps_.data(), 1 + model_.unseen * shrink * shrink);
+  fit_.start(overlaps_.data(), 1 + unseen * shrink * shrink);
   fit_.make_non_negative();
   fit_.drop_weak(model_.sparsity, model_.floor);
 

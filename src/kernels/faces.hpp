@@ -73,6 +73,16 @@ struct DirectionWeight {
   friend void serialize(auto& archive, DirectionWeight& weight) { archive(weight.dark_noise); }
 };
 
+/// The squared length that a sample typically has outside a few coordinates, from its length in
+/// them: constant for a sensor's noise, and in proportion for that of photons.
+struct Unseen {
+  double base = 0;
+  double slope = 0;
+
+  double operator()(double length) const { return base + slope * length; }
+  friend void serialize(auto& archive, Unseen& unseen) { archive(unseen.base, unseen.slope); }
+};
+
 /// A mixture whose samples hold few materials each, in m coordinates of which the first k carry the
 /// signal. A sample with the direction y costs log(r^2 + floor) + q log(1 + sparsity) on a face of
 /// q columns that it misses by r, and counts by its `weight`.
@@ -81,8 +91,7 @@ struct FaceModel {
   double sparsity = 0;
   double floor = 0;
   DirectionWeight weight;
-  /// The squared length that a sample typically has outside the m coordinates.
-  double unseen = 0;
+  Unseen unseen;
 
   Index sum_count() const { return columns.cols() * (columns.cols() + columns.rows()) + 2; }
   friend void serialize(auto& archive, FaceModel& model) {

@@ -129,7 +129,8 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
   samples_ = thinning.of(all, masses);
   trial_ = {turned(thinning.kept, every),
             pilot.copies(thinning.kept).cwiseProduct(thinning.copies)};
-  const Vector misfits = all.misfits + view_.unseen * lengths.cwiseAbs2().cwiseInverse();
+  const Vector misfits =
+      all.misfits + lengths.unaryExpr(view_.unseen).cwiseQuotient(lengths.cwiseAbs2());
   model_ = {.floor = std::max(median(to_list(misfits(thinning.kept))), least_variance),
             .weight = subspace.weight,
             .unseen = view_.unseen};
@@ -167,17 +168,6 @@ void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples)
 
   // Here the zeros of the mixing hold the cone, so no amount is set to zero.
   const Matrix inner = inner_cone(all);
-  if (getenv("DUMP")) {
-    FILE* f = fopen("/tmp/w/dump", "w");
-    const Matrix a = signal * dual(inner);
-    for (Index j = 0; j < all.weights.size(); ++j) {
-      fprintf(f, "%g %g ", view_.scale(j), all.weights(j));
-      for (Index i = 0; i < k; ++i)
-        fprintf(f, "%g %g %g ", all.directions(j, i), a(j, i), j < k ? inner(i, j) : 0.);
-      fprintf(f, "\n");
-    }
-    fclose(f);
-  }
   search_from(dual(inner), 0, Side::channels);
   search_from(dual(outer_cone(channels_, inner, samples)), 0, Side::channels);
 }

@@ -4,6 +4,18 @@
 #include "linalg/dense.hpp"
 
 namespace orthant::mixture {
+namespace {
+
+/// The median of the values whose keys are in the lowest quarter.
+double median_of_quarter(const Vector& keys, const Vector& values) {
+  const double last = order_statistic(to_list(keys), keys.size() / 4);
+  std::vector<double> chosen;
+  for (Index i = 0; i < keys.size(); ++i)
+    if (keys(i) <= last) chosen.push_back(values(i));
+  return median(chosen);
+}
+
+}  // namespace
 
 Matrix orthonormal(const Matrix& columns) {
   // A few times the relative rounding of float32, in which the data may have been stored.
@@ -25,14 +37,22 @@ kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector&
   if (residuals.isZero(0))
     return {2 * median(to_list(squared_lengths)) /
             std::pow(kernels::DirectionWeight::half_weight_length, 2)};
-  const double dark = order_statistic(to_list(squared_lengths), squared_lengths.size() / 4);
-  std::vector<double> of_dark;
-  for (Index i = 0; i < residuals.size(); ++i)
-    if (squared_lengths(i) <= dark) of_dark.push_back(residuals(i));
-  return {median(of_dark)};
+  return {median_of_quarter(squared_lengths, residuals)};
 }
 
-Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double unseen) {
+kernels::Unseen unseen_for(const Vector& squared_lengths, const Vector& residuals) {
+  const Vector lengths = squared_lengths.cwiseSqrt();
+  const double dark = median_of_quarter(lengths, lengths);
+  const double bright = median_of_quarter(-lengths, lengths);
+  const double of_dark = median_of_quarter(lengths, residuals);
+  const double of_bright = median_of_quarter(-lengths, residuals);
+  if (!(bright > dark && of_bright > of_dark)) return {median(to_list(residuals))};
+  const double slope = std::min((of_bright - of_dark) / (bright - dark), of_bright / bright);
+  return {of_bright - slope * bright, slope};
+}
+
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
+                           const kernels::Unseen& unseen) {
   // Each round is one step of subspace iteration; the weights have settled well before the last.
   constexpr int rounds = 5;
   const Vector lengths = points.rowwise().squaredNorm();
@@ -48,7 +68,7 @@ Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, do
     found.axes *= turn.vectors;
     found.moments = turn.values.cwiseMax(0);
     coordinates *= turn.vectors;
-    found.residuals = Vector::Constant(lengths.size(), unseen);
+    found.residuals = lengths.cwiseSqrt().unaryExpr(unseen);
     if (has_spare)
       found.residuals += (lengths - coordinates.leftCols(k).rowwise().squaredNorm()).cwiseMax(0);
     found.weight = weight_for(lengths, found.residuals);

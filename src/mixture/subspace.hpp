@@ -21,12 +21,15 @@ struct Subspace {
 /// Improves `axes` and the weights in turn.
 /// @param points One in each row, and none of them zero.
 /// @param axes Orthonormal: k or more.
-/// @param unseen The squared length that a point typically has outside its coordinates.
-Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double unseen);
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
+                           const kernels::Unseen& unseen = {});
 
 /// The weight for points with these squared lengths and residuals, from the darkest quarter.
 /// Without residuals nothing measures the noise, and the median point counts half.
 kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals);
+
+/// The line through the medians of the darkest and the brightest quarter; it never falls.
+kernels::Unseen unseen_for(const Vector& squared_lengths, const Vector& residuals);
 
 /// The indices of the rows that are not zero.
 std::vector<Index> non_zero_rows(const Matrix& points);

@@ -81,7 +81,7 @@ Matrix rescaled_axes(const Matrix& spread, Matrix axes) {
 void look_through_noise(View& view, const prepare::Frame& frame, const Vector& mean) {
   const Index k = view.k;
   const std::vector<Index> used = indices_of(frame.span.used);
-  Subspace subspace = weighted_subspace(view.excerpt, view.basis, k, 0);
+  Subspace subspace = weighted_subspace(view.excerpt, view.basis, k);
   // With fewer channels, the signal's directions take up much of a noisy one's residual.
   if (const std::optional<Vector> factors =
           std::ssize(used) >= 3 * k && frame.span.unseen == 0
@@ -92,7 +92,7 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
     view.scale.array() *= factors->array();
     view.excerpt *= factors->asDiagonal();
     subspace =
-        weighted_subspace(view.excerpt, orthonormal(factors->asDiagonal() * subspace.axes), k, 0);
+        weighted_subspace(view.excerpt, orthonormal(factors->asDiagonal() * subspace.axes), k);
     view.basis = orthonormal(
         side_by_side(rescaled_axes(view.scale.asDiagonal() * frame.span.dewhitening,
                                    subspace.axes.leftCols(std::min(k + 1, subspace.axes.cols()))),
@@ -111,10 +111,9 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
     view.basis = orthonormal(
         side_by_side(view.basis, known.size() == 0 ? signal : signal - outside(known, signal)));
   }
-  if (view.basis.cols() < std::ssize(used))
-    view.unseen =
-        std::max(0.0, median(to_list(view.excerpt.rowwise().squaredNorm() -
-                                     (view.excerpt * view.basis).rowwise().squaredNorm())));
+  if (view.basis.cols() == std::ssize(used)) return;
+  const Vector seen = (view.excerpt * view.basis).rowwise().squaredNorm();
+  view.unseen = unseen_for(seen, (view.excerpt.rowwise().squaredNorm() - seen).cwiseMax(0));
 }
 
 }  // namespace

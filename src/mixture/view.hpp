@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "kernels/faces.hpp"
 #include "prepare/frame.hpp"
 
 /// Physical mixtures: non-negative amounts, which may depend on each other, of non-negative
@@ -19,8 +20,7 @@ struct View {
   Matrix basis;
   /// The frame's excerpt, scaled and less the dark level, without samples of zeros.
   Matrix excerpt;
-  /// The squared length that its samples typically have outside the basis.
-  double unseen = 0;
+  kernels::Unseen unseen;
   /// Whether the channels span so few dimensions that there can be no noise.
   bool is_exact = false;
   /// The data's negative part without its noise, as a share of its length.

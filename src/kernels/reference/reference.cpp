@@ -92,7 +92,7 @@ void add_sample(const FaceSums& request, const Vector& z, Adder add) {
   const Vector y = sample.normalized();
   const auto misfit = [&](unsigned face) {
     return (y - model.columns * amounts_on(model.columns, face, y)).squaredNorm() +
-           model.unseen / sample.squaredNorm() + model.floor;
+           model.unseen(sample.norm()) / sample.squaredNorm() + model.floor;
   };
   unsigned face = 0;
   for (unsigned other = 1; other < 1U << k; ++other)
@@ -110,8 +110,9 @@ void add_sample(const FaceSums& request, const Vector& z, Adder add) {
     face ^= 1U << weakest;
   }
   const Vector amounts = amounts_on(model.columns, face, y);
-  const double weight = model.weight(sample.squaredNorm(),
-                                     sample.tail(sample.size() - k).squaredNorm() + model.unseen);
+  const double weight =
+      model.weight(sample.squaredNorm(),
+                   sample.tail(sample.size() - k).squaredNorm() + model.unseen(sample.norm()));
   add(weight / misfit(face) * amounts * amounts.transpose());
   add(weight / misfit(face) * amounts * y.transpose());
   add(weight * (std::log(misfit(face)) + std::popcount(face) * std::log1p(model.sparsity)));
