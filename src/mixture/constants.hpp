@@ -43,7 +43,8 @@ inline const double degrees_of_freedom = knob("degrees_of_freedom", 4);
 /// A search ends when no column turns further in a step, in radians: the errors that the model
 /// leaves on measured data are fifty times larger.
 inline const double default_tolerance = knob("default_tolerance", 5e-4);
-/// Evidence, in nats a point, is known to about this. Ties go to the candidate that assumes less.
+/// An evidence of one nat a point is known to about this. Ties go to the candidate that assumes
+/// less.
 inline const double tie_margin = knob("tie_margin", 0.1);
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.
 inline const double rival_margin = knob("rival_margin", 0.25);

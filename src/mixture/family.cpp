@@ -203,10 +203,14 @@ void Family::rank() {
   // They were made in the order of what they assume.
   auto best = candidates_.begin();
   for (auto other = best; other != candidates_.end(); ++other) {
+    // The variance of a log-likelihood ratio grows as its mean.
+    const auto beats_best = [&] {
+      return other->evidence > best->evidence + tie_margin * std::sqrt(std::abs(best->evidence));
+    };
     // The channels overrule the samples only if they also prefer their own to the samples' best.
-    if (other->side != best->side && other->evidence > best->evidence + tie_margin)
+    if (other->side != best->side && beats_best())
       best->evidence = std::max(best->evidence, gain(best->search.columns(), other->side, false));
-    if (other->evidence > best->evidence + tie_margin) best = other;
+    if (beats_best()) best = other;
   }
   if (getenv("DBG"))
     for (const auto& c : candidates_)
@@ -224,6 +228,22 @@ double Family::evidence_for(const Matrix& mixing) const {
 
 Matrix Family::mixing(const FaceSearch& search) const {
   return reciprocals(view_.scale).asDiagonal() * search.channel_columns();
+}
+
+std::optional<Matrix> starting_mixing(const prepare::Frame& frame, std::uint64_t seed,
+                                      const samples::Samples& samples) {
+  const std::optional<View> view = view_of(frame);
+  if (!view) return std::nullopt;
+  const Family family(*view, {view->excerpt * view->basis, Vector::Ones(view->excerpt.rows())},
+                      seed, samples);
+  const FaceSearch& best = family.candidates()[0].search;
+  const Matrix& columns = best.channel_columns();
+  const Vector means =
+      kernels::non_negative_amounts(columns.transpose() * columns, view->excerpt * columns)
+          .colwise()
+          .mean();
+  if (!(means.minCoeff() > 0)) return std::nullopt;
+  return family.mixing(best) * means.asDiagonal();
 }
 
 }  // namespace orthant::mixture

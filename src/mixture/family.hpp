@@ -69,4 +69,9 @@ class Family {
   std::vector<Candidate> candidates_;
 };
 
+/// The family's best on the frame's excerpt, as a start for another model: channels x k, scaled for
+/// amounts whose mean is one. None unless the data may be a mixture.
+std::optional<Matrix> starting_mixing(const prepare::Frame& frame, std::uint64_t seed,
+                                      const samples::Samples& samples);
+
 }  // namespace orthant::mixture

@@ -121,7 +121,7 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
 std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign) {
   const Index k = frame.sources;
   View view{k, prepare::used_weights(frame.span, frame.channels)};
-  if (frame.excerpt.size() == 0) return std::nullopt;
+  if (k < 2 || frame.excerpt.size() == 0) return std::nullopt;
   if (!whatever_the_sign &&
       negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_data)
     return std::nullopt;

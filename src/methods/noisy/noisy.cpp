@@ -104,16 +104,16 @@ class Search {
     monitor_.note("shared-precision EP does not suit these sources; using per-sample EP");
   }
 
-  void guess(const Noise& noise, const Observations& few) {
+  void guess(const Noise& noise, const Observations& few, const std::optional<Matrix>& start) {
     const bool any_discrete =
         any_prior(task_.priors, [](const Prior& prior) { return facts_of(prior).is_discrete; });
     const bool all_gaussian = std::all_of(task_.priors.begin(), task_.priors.end(), is_gaussian);
     const EStep kind = options_.e_step.value_or(
         any_discrete || all_.has_gaps() || k_ > all_.mean.size() ? EStep::per_sample_ep
                                                                  : EStep::shared_ep);
-    parameters() = {task_.start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
-    if (task_.start) {
-      parameters().mixing = task_.constraints.nearest(*task_.start);
+    parameters() = {start.value_or(Matrix()), noise, task_.priors, {kind, Vector::Ones(k_)}};
+    if (start) {
+      parameters().mixing = task_.constraints.nearest(*start);
     } else {
       parameters().mixing = guess_mixing(all_, noise, k_, options_.init, all_gaussian, random_);
       parameters().mixing = assign_columns(all_, parameters(), task_.constraints);
@@ -129,12 +129,14 @@ class Search {
     const Noise noise = task_.known_noise ? Noise(task_.noise_model, *task_.known_noise, 0)
                                           : guess_noise(all_, task_.noise_model, k_);
     const Observations few = all_.subset(2000);
-    guess(noise, few);
-    if (k_ <= all_.mean.size() || task_.start || options_.optimizer != Optimizer::lbfgs) return;
+    guess(noise, few, task_.start);
+    if (task_.start || options_.optimizer != Optimizer::lbfgs) return;
     // With more sources than channels the start is random, so try several.
+    const int attempts = k_ > all_.mean.size() ? 6 : task_.other_start ? 2 : 1;
+    if (attempts == 1) return;
     std::optional<Estimate> best;
-    for (int attempt = 0; attempt < 6; ++attempt) {
-      if (attempt > 0) guess(noise, few);
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      if (attempt > 0) guess(noise, few, task_.other_start);
       descend(few, unknowns_, fmt::format("start {}", attempt + 1), {rough_tolerance(few), 0, 40});
       if (!best || estimate_.outcome.objective < best->outcome.objective) best = estimate_;
     }

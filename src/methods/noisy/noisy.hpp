@@ -16,6 +16,8 @@ struct Task {
   std::optional<Matrix> known_noise;
   std::optional<Matrix> start;
   Constraints constraints;
+  /// Without a `start`: one to try beside FastICA's.
+  std::optional<Matrix> other_start;
 };
 
 /// The priors come back at unit variance, and fixed.

@@ -9,6 +9,7 @@
 #include "linalg/dense.hpp"
 #include "methods/noisy/identifiability.hpp"
 #include "methods/noisy/space.hpp"
+#include "mixture/family.hpp"
 
 namespace orthant::noisy {
 namespace {
@@ -30,8 +31,8 @@ bool is_centred(const std::vector<Prior>& priors) {
 class NoisySeparator : public methods::Separator {
  public:
   NoisySeparator(const prepare::Frame& frame, const Options& options)
-      : options_(options),
-
+      : frame_(frame),
+        options_(options),
         fewest_(options.priors.size() > 1 ? std::ssize(options.priors) : frame.sources),
         most_(options.most_sources.value_or(fewest_)),
         space_(frame, options, most_, is_centred(priors_of(options, most_))) {
@@ -81,6 +82,16 @@ class NoisySeparator : public methods::Separator {
     double bic = 0;
   };
 
+  /// Whether the default method's mixtures are models of the same kind.
+  bool is_physical(const Task& task) const {
+    const auto is_exponential = [](const Prior& prior) {
+      return std::holds_alternative<kernels::ExponentialPrior>(prior);
+    };
+    return options_.positive_mixing && !options_.fixed_columns && options_.init == Options().init &&
+           std::ssize(task.priors) == frame_.sources &&
+           std::all_of(task.priors.begin(), task.priors.end(), is_exponential);
+  }
+
   Candidate choose(const Observations& observations, const methods::Search& search,
                    optimize::Monitor& monitor) const {
     const auto count = static_cast<double>(observations.samples.count());
@@ -89,6 +100,9 @@ class NoisySeparator : public methods::Separator {
     for (Index k = fewest_; k <= (search.is_on_part ? fewest_ : most_); ++k) {
       monitor.renew_budget();
       Candidate candidate{space_.task(priors_of(options_, k), search.start)};
+      if (!search.start && is_physical(candidate.task))
+        if (const auto mixing = mixture::starting_mixing(frame_, options_.seed, search.samples))
+          candidate.task.other_start = projection() * *mixing;
       candidate.estimate = solve(observations, candidate.task, options_, monitor);
       if (candidate.estimate.outcome.termination == Termination::iteration_limit)
         cut_short.push_back(k);
@@ -177,8 +191,8 @@ class NoisySeparator : public methods::Separator {
             observations.samples};
   }
 
+  const prepare::Frame& frame_;
   const Options& options_;
-
   Index fewest_;
   Index most_;
   Space space_;

@@ -43,8 +43,7 @@ class Judge {
     const Matrix mixing = mixing_of(*independent);
     const double evidence = std::max(family->evidence_for(mixing), 0.0);
     if (getenv("DBG")) fmt::print(stderr, "DBG contest {:.2f}\n", evidence);
-    if (!is_same(mixing, *family) &&
-        family->candidates()[0].evidence > evidence + mixture::rival_margin)
+    if (family->candidates()[0].evidence > evidence + mixture::rival_margin)
       return best_of(std::move(family),
                      "a mixture explains the data better than independent sources");
     return {*independent, "the sources are nearly independent", rivals_in(*family, 0, evidence)};

@@ -32,7 +32,7 @@ class NonnegSeparator : public methods::Separator {
     if (uncentred_.extra_row.rows() > 0)
       white_.add_coordinates(uncentred_.extra_row, uncentred_.extra_column);
     const bool must_be_mixture = wanted == Refinement::mixture;
-    if (is_refined(options) && k_ > 1) view_ = mixture::view_of(frame, must_be_mixture);
+    if (is_refined(options)) view_ = mixture::view_of(frame, must_be_mixture);
     if (view_) {
       white_.add_coordinates_for(view_->rows());
     } else if (must_be_mixture) {
