@@ -5,6 +5,7 @@
 #include <orthant/error.hpp>
 
 #include "prepare/noise_channels.hpp"
+#include "prepare/noise_metric.hpp"
 #include "prepare/source_count.hpp"
 #include "prepare/spread_covariance.hpp"
 
@@ -47,15 +48,37 @@ Matrix draw_excerpt(const samples::Samples& scaled, const kernels::Scaling& scal
   return values;
 }
 
+/// Makes the noise's metric the frame's, so that the axes that are kept are those that were
+/// counted.
+void weigh_by_noise(Frame& frame, const Noise& noise) {
+  if (noise.metric == Noise::Metric::given) return;
+  const std::vector<Index> used = indices_of(frame.span.used);
+  frame.channels.weights(used) = noise.spectrum.weights(used);
+  frame.axes = noise.spectrum.axes;
+  frame.span.notes.emplace_back(
+      noise.metric == Noise::Metric::photon
+          ? "the noise grows with the channels' means, so they are weighted as for photon counts"
+          : "the channels differ in noise or in units, so each is weighted by its own noise");
+}
+
 void settle_count(Frame& frame, const samples::Samples& scaled, const Survey& survey,
                   const Setup& setup) {
   const Options& options = setup.options;
   const std::optional<Index> given = options.sources ? options.sources : setup.needs.most_sources;
-  const SourceCount count =
-      given ? SourceCount{*given}
-      : options.variance_share
-          ? count_by_share(frame, *options.variance_share)
-          : count_sources(frame, scaled, to_vector(survey.scaling.scale), setup.needs.trusts_gap);
+  const bool may_weigh =
+      setup.needs.discounts_noise_channels && !options.standardize && !options.photon_weights;
+  SourceCount count;
+  if (given) {
+    count.count = *given;
+    if (may_weigh && noise_may_displace_sources(frame, *given))
+      weigh_by_noise(frame, find_noise(frame));
+  } else if (options.variance_share) {
+    count = count_by_share(frame, *options.variance_share);
+  } else {
+    const Noise noise = find_noise(frame);
+    count = count_sources(frame, noise, scaled, to_vector(survey.scaling.scale), setup.needs);
+    if (may_weigh && noise_may_displace_sources(frame, count.count)) weigh_by_noise(frame, noise);
+  }
   frame.sources = count.count;
   frame.rests_on_gap = count.rests_on_gap;
   const Index used = std::ssize(indices_of(frame.span.used));
@@ -100,6 +123,7 @@ Frame make_frame(const samples::Team& team, const samples::Source& source, Intak
       throw InputError(frame.name + ": the channels vary only by rounding; check the dataset");
     if (solver == Eigensolver::root && setup.needs.discounts_noise_channels && !options.standardize)
       discount_noise_channels(scaled, frame.channels, frame.span);
+    frame.samples = scaled.count();
     frame.axes = principal_axes(frame.span, frame.channels);
     if (!intake.gaps) frame.excerpt = draw_excerpt(scaled, survey.scaling);
     settle_count(frame, scaled, survey, setup);

@@ -12,8 +12,10 @@ struct Frame {
   Channels channels;
   Span span;
   Axes axes;
+  Index samples = 0;  ///< Those that the moments come from.
   Index sources = 0;
-  /// Whether `sources` came from a gap in the spectrum, which says nothing for signed data.
+  /// Whether `sources` came from a gap in the spectrum or from a sum to one, which say nothing for
+  /// signed data.
   bool rests_on_gap = false;
   /// See `Survey`.
   Vector presence;

@@ -6,16 +6,19 @@
 #include "base/statistics.hpp"
 
 namespace orthant::prepare {
-namespace {
 
-/// Loosely: uniform noise passes, and a line that only one channel sees does not.
 bool looks_like_noise(const Vector& values) {
+  // Uniform noise has an excess kurtosis of -1.2; an exponential source a skewness of 2.
+  constexpr double most_skewness = 0.3;
+  constexpr double most_excess_kurtosis = 1.4;
+  // Among hundreds of channels, some stray by three standard errors.
+  const double chance = 4 / std::sqrt(static_cast<double>(values.size()));
   Eigen::ArrayXd x = values.array() - values.mean();
   x /= std::sqrt(x.square().mean());
-  return std::abs(x.cube().mean()) < 0.3 && std::abs(x.square().square().mean() - 3) < 1.4;
+  return std::abs(x.cube().mean()) < std::hypot(most_skewness, chance * std::sqrt(6)) &&
+         std::abs(x.square().square().mean() - 3) <
+             std::hypot(most_excess_kurtosis, chance * std::sqrt(24));
 }
-
-}  // namespace
 
 void discount_noise_channels(const samples::Samples& scaled, Channels& channels, Span& span) {
   const std::vector<Index> used = indices_of(span.used);
@@ -32,7 +35,7 @@ void discount_noise_channels(const samples::Samples& scaled, Channels& channels,
   Matrix values;
   std::vector<Index> discounted;
   for (Index i = 0; i < explained.size(); ++i) {
-    if (explained(i) > 0.25 || variances(i) < 30 * noise) continue;
+    if (explained(i) > 0.25 || variances(i) < loud_ratio * noise) continue;
     if (values.size() == 0) values = scaled.subset(3000).gather();
     if (!looks_like_noise(values.col(used[i]))) continue;
     channels.weights(used[i]) *= std::sqrt(noise / variances(i));

@@ -14,9 +14,11 @@ struct Needs {
   bool allows_more_sources_than_channels = false;
   /// Whether a gap in the spectrum may set the number of sources.
   bool trusts_gap = false;
+  /// Whether the model can have a source more than the centred data has dimensions.
+  bool fits_fractions = false;
   /// Hold out saturated samples and gross outliers.
   bool screening = false;
-  /// Give channels of pure noise little weight.
+  /// Give channels less weight where their noise would displace a source.
   bool discounts_noise_channels = false;
   /// Keep samples with missing values, and flag those. Otherwise such samples are left out.
   bool keeps_gaps = false;

@@ -9,7 +9,9 @@
 
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
+#include "prepare/closure.hpp"
 #include "prepare/fastica.hpp"
+#include "prepare/noise_channels.hpp"
 
 namespace orthant::prepare {
 namespace {
@@ -23,60 +25,21 @@ std::string list_values(const Vector& values, Index first, Index end) {
       "{:.3g}", fmt::join(values.begin() + std::max<Index>(first, 0), values.begin() + end, ", "));
 }
 
-/// How many eigenvalues stand clear above a tail that is as flat as pure noise's would be, which is
-/// between the Marchenko-Pastur bounds (1 +- sqrt(dimensions / samples))^2.
-std::optional<Index> count_above_floor(const Vector& values, Index unseen, double unseen_variance,
-                                       Index samples) {
-  for (Index k = 1; k + (unseen > 0 ? 1 : 3) <= values.size(); ++k) {
-    const Index seen = values.size() - k;
-    const double level =
-        (values.tail(seen).sum() + unseen_variance) / static_cast<double>(seen + unseen);
-    const double reach =
-        std::sqrt(static_cast<double>(seen + unseen + 2) / static_cast<double>(samples));
-    const double top = level * std::pow(1 + reach, 2);
-    if (values(k) > 1.1 * top) continue;
-    const bool is_flat = unseen > 0 || reach > 0.7 ||
-                         values(values.size() - 1) > level * std::pow(1 - reach, 2) / 1.1;
-    return is_flat && values(k - 1) > 2 * top ? std::optional(k) : std::nullopt;
-  }
-  return std::nullopt;
-}
-
-/// The spectrum with each channel in units of its own noise, by principal factor iterations.
-std::optional<Index> count_above_unequal_floor(const Frame& frame, Index samples,
-                                               Vector& spectrum) {
-  const std::vector<Index> used = indices_of(frame.span.used);
-  const Index d = std::ssize(used);
-  if (frame.span.rank() < d || d < 6 || samples < 4 * d) return std::nullopt;
-  const Matrix root = frame.span.dewhitening(used, Eigen::indexing::all);
-  // What the other channels cannot predict of each is its noise, and a little more.
-  Vector noise =
-      frame.span.whitening(Eigen::indexing::all, used).colwise().squaredNorm().cwiseInverse();
-  const double edge =
-      2 * std::pow(1 + std::sqrt(static_cast<double>(d) / static_cast<double>(samples)), 2);
-  for (int round = 0; round < (d > 256 ? 3 : 12); ++round) {
-    const Matrix scaled = noise.cwiseSqrt().cwiseInverse().asDiagonal() * root;
-    const linalg::Eigensystem eigen = linalg::eigensystem(scaled * scaled.transpose());
-    spectrum = eigen.values;
-    const Index k = (spectrum.array() > edge).count();
-    if (k == 0 || 3 * k > d) return std::nullopt;
-    // Each channel's residual variance, over its share of the residual space.
-    const Matrix rest = eigen.vectors.rightCols(d - k).cwiseAbs2();
-    noise.array() *=
-        (rest * spectrum.tail(d - k)).array() / rest.rowwise().sum().array().max(1e-12);
-  }
-  return count_above_floor(spectrum, 0, 0, samples);
-}
-
 /// Whether the directions after the first k hold independent non-Gaussian sources, as a white
 /// mixture does. Noise of varying strength is heavy-tailed too, but in all directions at once; and
 /// non-Gaussian noise lies along single channels.
-bool tail_holds_sources(const Frame& frame, const samples::Samples& scaled, const Vector& to_scaled,
-                        Index k) {
-  const Index m = frame.span.rank() - k;
+bool tail_holds_sources(const Frame& frame, const Spectrum& spectrum,
+                        const samples::Samples& scaled, const Vector& to_scaled, Index k) {
+  // A third of a uniform source's, which is the least among the usual ones.
+  constexpr double least_kurtosis = 0.4;
+  // The squared length of independent sources varies by their kurtosis, and no more.
+  constexpr double most_joint_kurtosis = 1.5;
+  // Of a column's squared length in one channel; a mixed source has far less.
+  constexpr double most_locality = 0.6;
+  const Index m = spectrum.dimensions - k;
   if (frame.span.unseen > 0 || frame.presence.size() > 0 || m > largest_square_mixture)
     return false;
-  const Matrix tail = frame.axes.rotation.bottomRows(m);
+  const Matrix tail = spectrum.axes.rotation.middleRows(k, m);
   const Vector from_scaled = reciprocals(to_scaled);
   const Matrix whitening = tail * frame.span.whitening * from_scaled.asDiagonal();
   const samples::Samples subset = scaled.subset(std::max<Index>(start_samples(m), 8000));
@@ -88,39 +51,64 @@ bool tail_holds_sources(const Frame& frame, const samples::Samples& scaled, cons
   const double kurtosis = (squares.square().colwise().mean() - 3).abs().mean();
   const auto dimensions = static_cast<double>(m);
   const double joint = (squares.rowwise().sum() - dimensions).square().mean() / dimensions - 2;
-  const Matrix columns = used_weights(frame.span, frame.channels).asDiagonal() *
-                         frame.span.dewhitening * (rotation * tail).transpose();
+  const Matrix columns =
+      spectrum.weights.asDiagonal() * frame.span.dewhitening * (rotation * tail).transpose();
   const double locality = columns.colwise().normalized().cwiseAbs2().colwise().maxCoeff().mean();
   const double chance = 3 * std::sqrt(24 / static_cast<double>(squares.rows()));
-  return kurtosis > 0.4 + chance && joint < 1.5 * kurtosis && locality < 0.6;
+  return kurtosis > least_kurtosis + chance && joint < most_joint_kurtosis * kurtosis &&
+         locality < most_locality;
 }
 
-/// Of the uncentred second moment, in which sources that sum to one keep their rank.
-Vector uncentred_spectrum(const Frame& frame) {
+struct Gap {
+  Index sources = 0;
+  Vector spectrum;
+};
+
+/// In the spectrum of the uncentred second moment, where sources that sum to one keep their rank:
+/// the last gap that is large, the more so the fewer eigenvalues follow and the more they hold.
+std::optional<Gap> find_gap(const Frame& frame, Index dimensions) {
+  constexpr double least_gap = 3;
+  // The last eigenvalues of a square mixture scatter widely: m of them need the m-th root of this.
+  constexpr double last_gap = 1e4;
+  // What follows a gap is called noise. Drift and EEG have chance gaps that leave a tenth of the
+  // variance or more, so a gap must be the square of what it leaves, in units of this share.
+  constexpr double modest_share = 0.05;
   const std::vector<Index> used = indices_of(frame.span.used);
   const Vector size =
       (frame.channels.mean(used).cwiseAbs2() + frame.channels.deviation(used).cwiseAbs2())
           .cwiseSqrt();
-  const Vector weights = size.maxCoeff() > 30 * size.minCoeff()
+  const Vector weights = size.maxCoeff() > loud_ratio * size.minCoeff()
                              ? size.cwiseInverse()
                              : Vector(frame.channels.weights(used));
   Matrix root(std::ssize(used), frame.span.rank() + 1);
   root << frame.span.dewhitening(used, Eigen::indexing::all), frame.channels.mean(used);
-  return linalg::svd(weights.asDiagonal() * root).values.head(frame.span.rank()).cwiseAbs2();
-}
-
-/// The last gap that is large, the more so the fewer eigenvalues follow, and beside theirs.
-std::optional<Index> count_before_gap(const Vector& values) {
-  const Index r = values.size();
-  for (Index j = r - 2; j >= 2; --j) {
+  const Vector values =
+      linalg::svd(weights.asDiagonal() * root).values.head(dimensions).cwiseAbs2();
+  const double variance = weights.cwiseProduct(frame.channels.deviation(used)).squaredNorm();
+  for (Index j = dimensions - 2; j >= 2; --j) {
     std::vector<double> later;
-    for (Index i = j; i + 1 < r; ++i) later.push_back(values(i) / values(i + 1));
-    const double typical = median(later);
+    for (Index i = j; i + 1 < dimensions; ++i) later.push_back(values(i) / values(i + 1));
+    const double left = values.tail(dimensions - j).sum() / variance;
     if (values(j - 1) / values(j) >
-        std::max({3.0, std::pow(10, 4.0 / static_cast<double>(r - j)), typical * typical}))
-      return j;
+        std::max({least_gap, std::pow(last_gap, 1 / static_cast<double>(dimensions - j)),
+                  std::pow(median(later), 2), std::pow(left / modest_share, 2)}))
+      return Gap{j, values};
   }
   return std::nullopt;
+}
+
+std::string evidence(const Vector& spectrum, Index k, const std::string& what) {
+  return fmt::format("{} sources, by {}: the eigenvalues {} are followed by {}", k, what,
+                     list_values(spectrum, k - 3, k), list_values(spectrum, k, k + 3));
+}
+
+std::string describe_floor(const Noise& noise) {
+  const char* const floor = noise.metric == Noise::Metric::given ? "a flat noise floor"
+                            : noise.metric == Noise::Metric::photon
+                                ? "a flat floor of photon noise"
+                                : "a flat floor in units of each channel's noise";
+  return noise.floor->is_widened ? fmt::format("{}, widened as by smooth or uneven noise", floor)
+                                 : floor;
 }
 
 [[noreturn]] void stop_with_suggestions(const Frame& frame) {
@@ -141,6 +129,23 @@ std::optional<Index> count_before_gap(const Vector& values) {
       frame.name, list_values(values, 0, 12), fmt::join(suggestions, "; ")));
 }
 
+/// Where the spectrum shows nothing, all dimensions are sources, if that is credible.
+SourceCount count_by_rank(const Frame& frame, Index dimensions, bool may_refuse) {
+  // Measured spectra fall by many orders; a mixture of as many sources as channels seldom does.
+  constexpr double steepest_mixture = 1e-3;
+  const Vector& values = frame.axes.variances;
+  const bool is_even = values(values.size() / 2) > steepest_mixture * values(0);
+  const bool is_exact =
+      dimensions < std::min(std::ssize(indices_of(frame.span.used)), frame.samples - 1);
+  if (frame.span.unseen > 0 ||
+      (may_refuse && !is_exact && !is_even && dimensions > largest_square_mixture))
+    stop_with_suggestions(frame);
+  if (dimensions == frame.span.rank()) return {dimensions};
+  return {dimensions, fmt::format("{} sources: the other dimensions hold only the rounding of the "
+                                  "stored values",
+                                  dimensions)};
+}
+
 }  // namespace
 
 SourceCount count_by_share(const Frame& frame, double share) {
@@ -156,37 +161,31 @@ SourceCount count_by_share(const Frame& frame, double share) {
       frame.name, values.size(), 100 * sum / total));
 }
 
-SourceCount count_sources(const Frame& frame, const samples::Samples& scaled,
-                          const Vector& to_scaled, bool may_use_gap) {
-  const Span& span = frame.span;
-  Vector spectrum = frame.axes.variances;
-  const auto evidence = [&](Index k, const char* what) {
-    return fmt::format("{} sources, by {}: the eigenvalues {} are followed by {}", k, what,
-                       list_values(spectrum, k - 3, k), list_values(spectrum, k, k + 3));
-  };
-  if (const auto k =
-          count_above_floor(spectrum, span.unseen, span.unseen_variance, scaled.count())) {
-    if (!tail_holds_sources(frame, scaled, to_scaled, *k))
-      return {*k, evidence(*k, "a flat noise floor")};
-    return {span.rank(),
+SourceCount count_sources(const Frame& frame, const Noise& noise, const samples::Samples& scaled,
+                          const Vector& to_scaled, const Needs& needs) {
+  const Spectrum& spectrum = noise.spectrum;
+  const std::optional<Floor>& floor = noise.floor;
+  if (floor && noise.metric != Noise::Metric::own &&
+      tail_holds_sources(frame, spectrum, scaled, to_scaled, floor->sources))
+    return {spectrum.dimensions,
             "the spectrum's flat tail holds non-Gaussian sources, so all dimensions are kept"};
-  }
-  if (const auto k = count_above_unequal_floor(frame, scaled.count(), spectrum))
-    return {*k, evidence(*k, "a flat floor in units of each channel's noise")};
-  if (may_use_gap) {
-    spectrum = uncentred_spectrum(frame);
-    if (const auto k = count_before_gap(spectrum))
-      return {*k, evidence(*k, "a gap in the uncentred spectrum"), true};
-  }
-  const bool is_exact =
-      span.rank() < std::min(std::ssize(indices_of(span.used)), scaled.count() - 1);
-  const Vector& values = frame.axes.variances;
-  // Measured spectra fall by many orders; a mixture of as many sources as channels seldom does.
-  const bool is_even = values(values.size() / 2) > 1e-3 * values(0);
-  if (span.unseen > 0 ||
-      (may_use_gap && !is_exact && !is_even && span.rank() > largest_square_mixture))
-    stop_with_suggestions(frame);
-  return {span.rank()};
+  if (needs.trusts_gap && !(floor && floor->is_clear))
+    if (const std::optional<Gap> gap = find_gap(frame, spectrum.dimensions))
+      return {gap->sources,
+              evidence(gap->spectrum, gap->sources, "a gap in the uncentred spectrum"), true};
+  SourceCount count =
+      floor ? SourceCount{floor->sources,
+                          evidence(spectrum.axes.variances, floor->sources, describe_floor(noise))}
+            : count_by_rank(frame, spectrum.dimensions, needs.trusts_gap);
+  // As many samples as dimensions always lie in a simplex.
+  if (needs.fits_fractions && needs.trusts_gap && count.count < frame.samples - 1 &&
+      sums_to_one(frame, spectrum, count.count, floor ? floor->spread : 0))
+    return {
+        count.count + 1,
+        fmt::format("{} sources, which sum to one and so vary as if they were {}", count.count + 1,
+                    count.evidence.empty() ? std::to_string(count.count) : count.evidence),
+        true};
+  return count;
 }
 
 }  // namespace orthant::prepare

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "prepare/frame.hpp"
+#include "prepare/noise_metric.hpp"
 #include "samples/samples.hpp"
 
 namespace orthant::prepare {
@@ -19,10 +18,11 @@ struct SourceCount {
 SourceCount count_by_share(const Frame& frame, double share);
 
 /// Where no count is given: the sources above a flat floor of noise, or before a clear gap, or else
-/// the rank. Throws `InputError` with suggestions where many channels show none of these.
+/// the rank; and one more if they sum to one. Throws `InputError` with suggestions where many
+/// channels show none of these.
 /// @param scaled The cached samples.
 /// @param to_scaled Per channel, from the data's units to theirs.
-SourceCount count_sources(const Frame& frame, const samples::Samples& scaled,
-                          const Vector& to_scaled, bool may_use_gap);
+SourceCount count_sources(const Frame& frame, const Noise& noise, const samples::Samples& scaled,
+                          const Vector& to_scaled, const Needs& needs);
 
 }  // namespace orthant::prepare

@@ -103,6 +103,9 @@ class NonnegMethod : public methods::Definition {
   prepare::Needs needs(const Options& options) const override {
     prepare::Needs own = Definition::needs(options);
     own.trusts_gap = true;
+    const Refinement wanted = options.refinement.value_or(Refinement::automatic);
+    own.fits_fractions =
+        is_refined(options) && (wanted == Refinement::automatic || wanted == Refinement::cone);
     own.screening = is_refined(options);
     return own;
   }
