@@ -42,16 +42,17 @@ Curvature curvature_of(const Matrix& scores) {
   const Index k = scores.cols();
   Matrix z = scores.rowwise() - scores.colwise().mean();
   z *= linalg::symmetric_power(z.transpose() * z / count, -0.5);
-  double squares = 0;
-  double traces = 0;
-  for (Index i = 0; i < k; ++i) {
-    const Matrix slice = z.transpose() * (z.col(i).asDiagonal() * z) / count;
-    squares += slice.squaredNorm();
-    traces += std::pow(slice.trace(), 2);
-  }
-  const double fourth = z.rowwise().squaredNorm().squaredNorm() / count;
-  return {k == 1 ? 3 + 1.5 * squares - fourth : squares - traces,
-          4 * squares * (fourth - static_cast<double>(k * k) - traces) / count};
+  Matrix slices(k * k, k);
+  for (Index i = 0; i < k; ++i)
+    slices.col(i) = flatten(z.transpose() * (z.col(i).asDiagonal() * z) / count);
+  const Vector lengths = z.rowwise().squaredNorm();
+  const double squares = slices.squaredNorm();
+  const double traces = (z.transpose() * lengths / count).squaredNorm();
+  const double fourth = lengths.squaredNorm() / count;
+  // The second term is for sparse sources, which may by chance never meet.
+  const double variance = 4 * squares * (fourth - static_cast<double>(k * k) - traces) +
+                          2 * (squares * squares - (slices.transpose() * slices).squaredNorm());
+  return {k == 1 ? 3 + 1.5 * squares - fourth : squares - traces, variance / count};
 }
 
 bool fills_a_simplex(const Matrix& scores) {
@@ -59,7 +60,7 @@ bool fills_a_simplex(const Matrix& scores) {
   if (count < jackknife_parts) return false;
   const Curvature whole = curvature_of(scores);
   if (!(whole.value > significant * std::sqrt(std::max(whole.variance, 0.0)))) return false;
-  // Smooth sources vary more than that, which stretches of the samples show.
+  // Smooth sources vary more than that, which a jackknife shows; it also removes the bias.
   Eigen::ArrayXd values(jackknife_parts);
   for (Index part = 0; part < jackknife_parts; ++part) {
     const Index before = part * count / jackknife_parts;
@@ -69,7 +70,8 @@ bool fills_a_simplex(const Matrix& scores) {
     values(part) = curvature_of(rest).value;
   }
   const double variance = (jackknife_parts - 1) * (values - values.mean()).square().mean();
-  return whole.value > significant * std::sqrt(variance);
+  const double bias = (jackknife_parts - 1) * (values.mean() - whole.value);
+  return whole.value - bias > significant * std::sqrt(std::max(variance, whole.variance));
 }
 
 /// In non-negative data, whether one channel is dark where another is bright. It shows the species

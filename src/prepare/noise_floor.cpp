@@ -34,10 +34,11 @@ Tail tail_after(const Frame& frame, const Spectrum& spectrum, Index k) {
   const bool is_short = span.unseen == 0 && span.rank() >= frame.samples - 1;
   const Index draws = is_short ? std::ssize(indices_of(span.used)) : frame.samples;
   tail.nominal_spread = (tail.dimensions + 2) / static_cast<double>(std::max<Index>(draws - k, 1));
-  // Of wide data only the tail's upper edge is seen, which gives the spread too.
-  tail.observed_spread = span.unseen > 0
-                             ? std::pow(std::sqrt(seen(seen.size() / 4) / tail.level) - 1, 2)
-                             : (seen / tail.level - 1).square().mean();
+  // Of wide data only the tail's upper edge is seen, which gives the spread too, unless the
+  // largest value stands clear of the others.
+  const double edge = std::min(seen(0), clear_ratio * seen(seen.size() / 2));
+  tail.observed_spread = span.unseen > 0 ? std::pow(std::sqrt(edge / tail.level) - 1, 2)
+                                         : (seen / tail.level - 1).square().mean();
   return tail;
 }
 
@@ -81,13 +82,13 @@ std::optional<Floor> floor_of_kind(const Frame& frame, const Spectrum& spectrum,
 }  // namespace
 
 std::optional<Floor> find_floor(const Frame& frame, const Spectrum& spectrum) {
-  // Noise fills the channels: what leaves most of them empty is sources.
+  // Noise fills the channels. Where most are empty, only the plainest floor is believed.
   const Index room = std::min(std::ssize(indices_of(frame.span.used)), frame.samples);
-  const bool may_widen =
-      frame.excerpt.size() > 0 && 2 * (spectrum.dimensions + frame.span.unseen) >= room;
+  const bool is_filled = 2 * (spectrum.dimensions + frame.span.unseen) >= room;
+  if (!is_filled) return floor_of_kind(frame, spectrum, true, false);
   for (const bool is_clear : {true, false})
     for (const bool is_widened : {false, true})
-      if (!is_widened || may_widen)
+      if (!is_widened || frame.excerpt.size() > 0)
         if (const auto floor = floor_of_kind(frame, spectrum, is_clear, is_widened)) return floor;
   return std::nullopt;
 }

@@ -48,15 +48,16 @@ bool tail_holds_sources(const Frame& frame, const Spectrum& spectrum,
   const Matrix centred =
       subset.subset(20'000).gather().rowwise() - population.moments.mean.transpose();
   const Eigen::ArrayXXd squares = (centred * (rotation * whitening).transpose()).array().square();
-  const double kurtosis = (squares.square().colwise().mean() - 3).abs().mean();
+  const Vector kurtoses = (squares.square().colwise().mean() - 3).abs();
   const auto dimensions = static_cast<double>(m);
   const double joint = (squares.rowwise().sum() - dimensions).square().mean() / dimensions - 2;
   const Matrix columns =
       spectrum.weights.asDiagonal() * frame.span.dewhitening * (rotation * tail).transpose();
   const double locality = columns.colwise().normalized().cwiseAbs2().colwise().maxCoeff().mean();
   const double chance = 3 * std::sqrt(24 / static_cast<double>(squares.rows()));
-  return kurtosis > least_kurtosis + chance && joint < most_joint_kurtosis * kurtosis &&
-         locality < most_locality;
+  // The median, as one faint rare source does not make sources of the rest.
+  return upper_median(to_list(kurtoses)) > least_kurtosis + chance &&
+         joint < most_joint_kurtosis * kurtoses.mean() && locality < most_locality;
 }
 
 struct Gap {
@@ -165,27 +166,30 @@ SourceCount count_sources(const Frame& frame, const Noise& noise, const samples:
                           const Vector& to_scaled, const Needs& needs) {
   const Spectrum& spectrum = noise.spectrum;
   const std::optional<Floor>& floor = noise.floor;
+  SourceCount count;
   if (floor && noise.metric != Noise::Metric::own &&
-      tail_holds_sources(frame, spectrum, scaled, to_scaled, floor->sources))
-    return {spectrum.dimensions,
-            "the spectrum's flat tail holds non-Gaussian sources, so all dimensions are kept"};
-  if (needs.trusts_gap && !(floor && floor->is_clear))
-    if (const std::optional<Gap> gap = find_gap(frame, spectrum.dimensions))
-      return {gap->sources,
-              evidence(gap->spectrum, gap->sources, "a gap in the uncentred spectrum"), true};
-  SourceCount count =
-      floor ? SourceCount{floor->sources,
-                          evidence(spectrum.axes.variances, floor->sources, describe_floor(noise))}
-            : count_by_rank(frame, spectrum.dimensions, needs.trusts_gap);
+      tail_holds_sources(frame, spectrum, scaled, to_scaled, floor->sources)) {
+    count = {spectrum.dimensions,
+             "the spectrum's flat tail holds non-Gaussian sources, so all dimensions are kept"};
+  } else if (const auto gap = needs.trusts_gap && !(floor && floor->is_clear)
+                                  ? find_gap(frame, spectrum.dimensions)
+                                  : std::nullopt) {
+    return {gap->sources, evidence(gap->spectrum, gap->sources, "a gap in the uncentred spectrum"),
+            true};
+  } else if (floor) {
+    count = {floor->sources,
+             evidence(spectrum.axes.variances, floor->sources, describe_floor(noise))};
+  } else {
+    count = count_by_rank(frame, spectrum.dimensions, needs.trusts_gap);
+  }
   // As many samples as dimensions always lie in a simplex.
-  if (needs.fits_fractions && needs.trusts_gap && count.count < frame.samples - 1 &&
-      sums_to_one(frame, spectrum, count.count, floor ? floor->spread : 0))
-    return {
-        count.count + 1,
-        fmt::format("{} sources, which sum to one and so vary as if they were {}", count.count + 1,
-                    count.evidence.empty() ? std::to_string(count.count) : count.evidence),
-        true};
-  return count;
+  if (!needs.fits_fractions || !needs.trusts_gap || count.count >= frame.samples - 1 ||
+      !sums_to_one(frame, spectrum, count.count, floor ? floor->spread : 0))
+    return count;
+  return {count.count + 1,
+          fmt::format("{} sources that sum to one, and so vary in {} dimension{}", count.count + 1,
+                      count.count, count.count > 1 ? "s" : ""),
+          true};
 }
 
 }  // namespace orthant::prepare

@@ -123,4 +123,6 @@ def test_photon_weights_keep_a_faint_source():
     spectra = np.repeat([[400, 0], [0, 2]], 6, axis=0)
     x = rng.poisson(sources @ spectra.T)
     assert correlations(fit(x, "-k", 2, "--photon-weights")["sources"], sources).min() > 0.9
-    assert correlations(fit(x, "-k", 2)["sources"], sources).min() < 0.5
+    assert correlations(fit(x, "-k", 2)["sources"], sources).min() > 0.9
+    # A share of the variance is in the data's units, where the faint source is below the noise.
+    assert fit(x, "-k", 0.999)["mixing"].shape[1] == 1
