@@ -101,30 +101,42 @@ Noise noise_under(const Frame& frame, Noise::Metric metric, const Spectrum& spec
 
 bool has_clear_floor(const Noise& noise) { return noise.floor && noise.floor->is_clear; }
 
-std::optional<Noise> photon_noise(const Frame& frame, Index dimensions) {
+/// A floor says nothing of the noise in a channel that lies mostly above it.
+bool is_settled(const Frame& frame, const Noise& noise) {
+  return has_clear_floor(noise) &&
+         leverages(frame.span, noise.spectrum, noise.floor->sources).maxCoeff() < 0.5;
+}
+
+/// Any floor beats none, a clear one a faint one, and of two clear ones the longer.
+bool explains_more(const Noise& noise, const Noise& other) {
+  if (!other.floor) return noise.floor.has_value();
+  return has_clear_floor(noise) &&
+         (!other.floor->is_clear || noise.floor->sources < other.floor->sources);
+}
+
+std::optional<Noise> better_by_photons(const Frame& frame, const Noise& best) {
   const std::vector<Index> used = indices_of(frame.span.used);
   if (frame.channels.mean(used).minCoeff() <= 0) return std::nullopt;
   Vector weights = Vector::Zero(frame.channels.mean.size());
   weights(used) = frame.channels.mean(used).cwiseSqrt().cwiseInverse();
-  return noise_under(frame, Noise::Metric::photon, spectrum_under(frame.span, weights, dimensions));
+  const Noise photon = noise_under(frame, Noise::Metric::photon,
+                                   spectrum_under(frame.span, weights, best.spectrum.dimensions));
+  return explains_more(photon, best) ? std::optional(photon) : std::nullopt;
 }
 
-/// Noise of a level fitted to each channel, if that explains more than `best` does.
-std::optional<Noise> own_noise(const Frame& frame, const Noise& best) {
+/// So many fitted levels need a clear floor to be believed.
+std::optional<Noise> better_by_own_levels(const Frame& frame, const Noise& best) {
+  // With fewer, a factor and the levels leave too few covariances to check them by.
+  constexpr Index least_dimensions = 6;
   const Index dimensions = best.spectrum.dimensions;
-  // A floor says nothing of a channel that lies mostly above it.
-  if (has_clear_floor(best) &&
-      leverages(frame.span, best.spectrum, best.floor->sources).maxCoeff() < 0.5)
-    return std::nullopt;
-  if (dimensions < 6 || (can_regress_channels(frame) && !fills_channels(frame, dimensions)))
+  if (dimensions < least_dimensions ||
+      (can_regress_channels(frame) && !fills_channels(frame, dimensions)))
     return std::nullopt;
   const std::optional<Spectrum> spectrum = fit_noise_levels(frame, dimensions);
   if (!spectrum) return std::nullopt;
   const Noise own = noise_under(frame, Noise::Metric::own, *spectrum);
-  if (!has_clear_floor(own) ||
-      (own.floor->is_widened &&
-       dimensions - own.floor->sources < least_fitted_widened_dimensions) ||
-      (has_clear_floor(best) && own.floor->sources >= best.floor->sources))
+  if (!has_clear_floor(own) || !explains_more(own, best) ||
+      (own.floor->is_widened && dimensions - own.floor->sources < least_fitted_widened_dimensions))
     return std::nullopt;
   const bool is_even = best.metric == Noise::Metric::given && has_clear_floor(best);
   if (takes_a_line_for_noise(frame, own, best.spectrum.weights, is_even ? clear_ratio : loud_ratio))
@@ -141,13 +153,9 @@ Noise find_noise(const Frame& frame) {
     best.spectrum.dimensions = rank_above_rounding(frame);
     if (best.spectrum.dimensions < frame.span.rank()) best.floor = find_floor(frame, best.spectrum);
   }
+  for (const auto better : {better_by_photons, better_by_own_levels})
+    if (!is_settled(frame, best)) best = better(frame, best).value_or(best);
   const Index dimensions = best.spectrum.dimensions;
-  if (!has_clear_floor(best)) {
-    const std::optional<Noise> photon = photon_noise(frame, dimensions);
-    if (photon && (best.floor ? has_clear_floor(*photon) : photon->floor.has_value()))
-      best = *photon;
-  }
-  if (const std::optional<Noise> own = own_noise(frame, best)) return *own;
   const Vector deviations = own_deviations(frame, dimensions);
   if (!best.floor && can_regress_channels(frame) && has_unlike_sizes(frame, deviations) &&
       has_unlike_sizes(frame, frame.channels.deviation))

@@ -124,5 +124,6 @@ def test_photon_weights_keep_a_faint_source():
     x = rng.poisson(sources @ spectra.T)
     assert correlations(fit(x, "-k", 2, "--photon-weights")["sources"], sources).min() > 0.9
     assert correlations(fit(x, "-k", 2)["sources"], sources).min() > 0.9
-    # A share of the variance is in the data's units, where the faint source is below the noise.
-    assert fit(x, "-k", 0.999)["mixing"].shape[1] == 1
+    # The bright source needs no weights, so it gets them only if asked.
+    assert fit(x, "-k", 1, "--photon-weights")["eigenvalues"][1:].max() < 20
+    assert fit(x, "-k", 1)["eigenvalues"][1] > 300
