@@ -29,17 +29,18 @@ std::string list_values(const Vector& values, Index first, Index end) {
 /// mixture does. Noise of varying strength is heavy-tailed too, but in all directions at once; and
 /// non-Gaussian noise lies along single channels.
 bool tail_holds_sources(const Frame& frame, const Spectrum& spectrum,
-                        const samples::Samples& scaled, const Vector& to_scaled, Index k) {
+                        const samples::Samples& scaled, const Vector& to_scaled,
+                        const Floor& floor) {
   // A third of a uniform source's, which is the least among the usual ones.
   constexpr double least_kurtosis = 0.4;
   // The squared length of independent sources varies by their kurtosis, and no more.
   constexpr double most_joint_kurtosis = 1.5;
   // Of a column's squared length in one channel; a mixed source has far less.
   constexpr double most_locality = 0.6;
-  const Index m = spectrum.dimensions - k;
+  const Index m = spectrum.dimensions - floor.sources;
   if (frame.span.unseen > 0 || frame.presence.size() > 0 || m > largest_square_mixture)
     return false;
-  const Matrix tail = spectrum.axes.rotation.middleRows(k, m);
+  const Matrix tail = spectrum.axes.rotation.middleRows(floor.sources, m);
   const Vector from_scaled = reciprocals(to_scaled);
   const Matrix whitening = tail * frame.span.whitening * from_scaled.asDiagonal();
   const samples::Samples subset = scaled.subset(std::max<Index>(start_samples(m), 8000));
@@ -54,9 +55,12 @@ bool tail_holds_sources(const Frame& frame, const Spectrum& spectrum,
   const Matrix columns =
       spectrum.weights.asDiagonal() * frame.span.dewhitening * (rotation * tail).transpose();
   const double locality = columns.colwise().normalized().cwiseAbs2().colwise().maxCoeff().mean();
-  const double chance = 3 * std::sqrt(24 / static_cast<double>(squares.rows()));
+  // A search finds kurtosis in Gaussian noise too: as the best of many estimates, each of variance
+  // 24 / samples, and by pointing at single samples.
+  const double spread = std::max(floor.spread, dimensions / static_cast<double>(squares.rows()));
+  const double chance = 2 * std::sqrt(24 * spread) + dimensions * spread;
   // The median, as one faint rare source does not make sources of the rest.
-  return upper_median(to_list(kurtoses)) > least_kurtosis + chance &&
+  return upper_median(to_list(kurtoses)) > std::max(least_kurtosis, chance) &&
          joint < most_joint_kurtosis * kurtoses.mean() && locality < most_locality;
 }
 
@@ -168,7 +172,7 @@ SourceCount count_sources(const Frame& frame, const Noise& noise, const samples:
   const std::optional<Floor>& floor = noise.floor;
   SourceCount count;
   if (floor && noise.metric != Noise::Metric::own &&
-      tail_holds_sources(frame, spectrum, scaled, to_scaled, floor->sources)) {
+      tail_holds_sources(frame, spectrum, scaled, to_scaled, *floor)) {
     count = {spectrum.dimensions,
              "the spectrum's flat tail holds non-Gaussian sources, so all dimensions are kept"};
   } else if (const auto gap = needs.trusts_gap && !(floor && floor->is_clear)

@@ -102,6 +102,14 @@ def test_noise_that_neighbours_share(rng, solver):
     assert count(x, "--method", "ica", "--channel-axis", 2, "--eigensolver", solver) == k
 
 
+def test_few_independent_samples_do_not_make_sources_of_noise(rng):
+    k, channels = rng.integers(2, 6), rng.integers(30, 60)
+    mixing = rng.normal(size=(k, channels))
+    assert count(noisy(rng, rng.exponential(size=(rng.integers(70, 400), k)) @ mixing, 0.05)) == k
+    noise = gaussian_filter(rng.normal(size=(8000, channels)), (rng.uniform(3, 8), 0))
+    assert count(rng.laplace(size=(8000, k)) @ mixing + noise, "--method", "ica") == k
+
+
 def test_an_even_square_mixture_is_not_smooth_noise(rng):
     """Its spectrum has the same shape, but lasts."""
     channels = rng.integers(70, 80)
