@@ -123,4 +123,7 @@ def test_photon_weights_keep_a_faint_source():
     spectra = np.repeat([[400, 0], [0, 2]], 6, axis=0)
     x = rng.poisson(sources @ spectra.T)
     assert correlations(fit(x, "-k", 2, "--photon-weights")["sources"], sources).min() > 0.9
-    assert correlations(fit(x, "-k", 2)["sources"], sources).min() < 0.5
+    assert correlations(fit(x, "-k", 2)["sources"], sources).min() > 0.9
+    # The bright source needs no weights, so it gets them only if asked.
+    assert fit(x, "-k", 1, "--photon-weights")["eigenvalues"][1:].max() < 20
+    assert fit(x, "-k", 1)["eigenvalues"][1] > 300
