@@ -52,6 +52,8 @@ struct Options {
   bool standardize = false;
   /// Or scale them to equal photon noise: by the root of their mean.
   bool photon_weights = false;
+  /// Fit every valid sample: hold out no outlier, saturated sample or border.
+  bool keep_outliers = false;
 
   /// For `nonneg` with `lbfgs`; by default chosen from the data.
   std::optional<Refinement> refinement;

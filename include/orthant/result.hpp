@@ -56,6 +56,11 @@ struct Model {
   std::string file;
   /// That file, and any that it links to. No output replaces one of them.
   std::vector<std::string> protected_files;
+  /// inputs x channels, if joined signed recordings kept their own levels: each one's offset is
+  /// `offset` plus its row. Otherwise empty.
+  Table levels;
+  /// Per row of `levels`: the number by which `apply` and `rebuild` know that recording.
+  std::vector<double> level_keys;
 };
 
 enum class Termination {

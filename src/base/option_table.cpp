@@ -81,6 +81,8 @@ std::vector<Row> input_rows() {
         "Marks missing values; 0 counts only in samples that are all 0").recorded().only_in(readers),
     Row(FIELD(Input, fit_masks), "--fit-mask FILE:/dataset",
         "Like `masks`, but the rest only stay out of the fit").recorded(),
+    Row(FIELD(Options, keep_outliers), "--keep-outliers",
+        "Fit every valid sample: hold out no outlier, saturated sample or border").recorded(),
     Row(FIELD(Input, channels), "--channels 0-99,120-", "Use only these, counting from 0").recorded(),
     Row(FIELD(Options, photon_weights), "--photon-weights",
         "Weight the channels for photon noise when reducing them to k").recorded(),

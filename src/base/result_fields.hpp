@@ -29,7 +29,7 @@ void serialize(auto& archive, Timing& timing) {
 void serialize(auto& archive, Model& model) {
   archive(model.mixing, model.unmixing, model.whitening, model.offset, model.mean, model.deviation,
           model.channels_used, model.noisy, model.method, model.reading, model.file,
-          model.protected_files);
+          model.protected_files, model.levels, model.level_keys);
 }
 
 void serialize(auto& archive, Restart& run) {

@@ -198,6 +198,12 @@ std::vector<samples::Role> JoinedSource::roles(Index first, Index count) const {
   return result;
 }
 
+std::vector<Index> JoinedSource::input_bounds() const {
+  std::vector<Index> bounds = joins_channels_ ? std::vector<Index>{0} : first_samples_;
+  bounds.push_back(share_.total_samples);
+  return bounds;
+}
+
 std::string JoinedSource::name() const {
   return parts_.size() == 1 ? parts_[0].name()
                             : fmt::format("{} and {} more", parts_[0].name(), parts_.size() - 1);

@@ -27,6 +27,7 @@ class JoinedSource : public samples::Source {
   kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
   std::vector<samples::Role> roles(Index first, Index count) const override;
   std::vector<Index> unwanted_channels() const override { return unwanted_; }
+  std::vector<Index> input_bounds() const override;
   std::string name() const override;
   std::string describe_sample(Index sample) const override;
   std::vector<std::string> notes() const override;

@@ -102,6 +102,8 @@ void check_model(const Model& model) {
       model.whitening.values.empty() || is_matrix(model.whitening, model.whitening.rows, d),
       "whitening");
   require_part(is_matrix({d, 1, model.offset}, d, 1), "offset");
+  require_part(model.level_keys.empty() || is_matrix(model.levels, std::ssize(model.level_keys), d),
+               "levels");
   require_part(is_matrix({d, 1, model.mean}, d, 1), "mean");
   require_part(is_matrix({d, 1, model.deviation}, d, 1), "deviation");
   require_part(std::ssize(model.channels_used) == d, "channels_used");

@@ -2,6 +2,8 @@
 
 #include <orthant/error.hpp>
 
+#include "samples/levels.hpp"
+
 namespace orthant::methods {
 
 const Definition& definition_of(Method method) {
@@ -36,11 +38,38 @@ Application Definition::application(const samples::Team& team, const Model& mode
 
 void Definition::store(const Model& model, Record& record) const {
   record.write("/whitening", model.whitening);
+  if (model.level_keys.empty()) return;
+  record.write("/levels", model.levels);
+  record.write("/level_keys", model.level_keys);
 }
 
 void Definition::restore(const Record& record, Model& model) const {
   if (const Index rows = record.read("/whitening").rows; rows > 0)
     model.whitening = record.read_finite("/whitening", rows, model.mixing.rows);
+  if (!record.has("/levels")) return;
+  const Index inputs = record.read("/levels").rows;
+  model.levels = record.read_finite("/levels", inputs, model.mixing.rows);
+  model.level_keys = record.read_finite("/level_keys", inputs, 1).values;
+}
+
+KnownLevels known_levels(const samples::Team& team, const Model& model,
+                         const samples::Source& source) {
+  const std::vector<double>& known = model.level_keys;
+  if (known.empty()) return {};
+  const std::vector<double> keys = samples::input_keys(team, source);
+  if (keys == known) return {model.levels};
+  const Matrix stored = to_matrix(model.levels);
+  Matrix levels = Matrix::Zero(std::ssize(keys), stored.cols());
+  Index strangers = 0;
+  for (Index input = 0; input < levels.rows(); ++input) {
+    const Index row = std::ranges::find(known, keys[input]) - known.begin();
+    if (row < stored.rows()) {
+      levels.row(input) = stored.row(row);
+    } else {
+      ++strangers;
+    }
+  }
+  return {strangers < levels.rows() ? to_table(levels) : Table{}, strangers};
 }
 
 kernels::Scaling scaling_of(const Model& model) {

@@ -90,6 +90,17 @@ void require_part(bool is_sound, const char* part);
 /// Of this size, and finite.
 bool is_matrix(const Table& table, Index rows, Index columns);
 
+/// What a model knows of the levels of a source's inputs.
+struct KnownLevels {
+  /// For `samples::LevelledSource`.
+  Table levels;
+  /// If the model has levels, the inputs that it was not fitted on. Theirs are zero.
+  Index strangers = 0;
+};
+/// Collective.
+KnownLevels known_levels(const samples::Team& team, const Model& model,
+                         const samples::Source& source);
+
 /// The scaling that gives a model's used channels zero mean and unit variance.
 kernels::Scaling scaling_of(const Model& model);
 /// Adds back the mean that a projection took from matrix (x - offset).

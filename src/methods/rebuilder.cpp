@@ -25,7 +25,9 @@ class Blender {
       if (std::count(kept.sources.begin(), kept.sources.end(), i) == 0) dropped_.push_back(i);
   }
 
-  void operator()(const kernels::Rows& raw, const kernels::Rows& outputs, T* rebuilt) const {
+  /// @param level Of the samples' input; empty if it has none of its own.
+  void operator()(const kernels::Rows& raw, const kernels::Rows& outputs, const Vector& level,
+                  T* rebuilt) const {
     const Eigen::Map<const Values> sources(static_cast<const T*>(outputs.data), outputs.channels,
                                            outputs.samples);
     const auto every = Eigen::indexing::all;
@@ -36,6 +38,7 @@ class Blender {
         x.noalias() -= Values(mixing_(every, dropped_)) * Values(sources(dropped_, every));
     } else {
       x.colwise() = offset_;
+      if (level.size() > 0) x.colwise() += level.cast<T>();
       x.noalias() += Values(mixing_(every, kept_.sources)) * Values(sources(kept_.sources, every));
     }
     for (Index t = 0; t < raw.samples && !ignored_.empty(); ++t)
@@ -69,10 +72,12 @@ const kernels::Rows& Rebuilder::Recorder::last_read() const {
   return reads_[parallel::this_thread()].second;
 }
 
-Rebuilder::Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source)
+Rebuilder::Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source,
+                     Table levels)
     : model_(model),
       source_(source, team.threads),
-      application_(definition_of(model).application(team, model, source_, std::nullopt)) {}
+      levelled_(source_, std::move(levels)),
+      application_(definition_of(model).application(team, model, levelled_, std::nullopt)) {}
 
 void Rebuilder::emit(const samples::Team& team, const Kept& kept, Precision precision,
                      const samples::Sink& sink) const {
@@ -81,16 +86,24 @@ void Rebuilder::emit(const samples::Team& team, const Kept& kept, Precision prec
     std::vector<kernels::Buffer> buffers(team.threads);
     const Index d = source_.channels();
     const Index block = source_.share().block_samples;
+    const Matrix levels = to_matrix(levelled_.levels());
+    const std::vector<Index> bounds = levels.rows() > 0
+                                          ? source_.input_bounds()
+                                          : std::vector<Index>{0, source_.share().total_samples};
     const auto take = [&](Index first, const kernels::Rows& sources) {
       T* const rebuilt = buffers[parallel::this_thread()].reserve_for<T>(sources.samples * d);
       // Block by block, so that the BLAS rounds alike on any ranks.
       for (Index t = 0; t < sources.samples; t += block) {
-        const Index count = std::min(block, sources.samples - t);
-        blender(source_.last_read().slice(t, count), sources.slice(t, count), rebuilt + t * d);
+        const auto blend = [&](Index input, Index from, Index count) {
+          blender(source_.last_read().slice(t + from, count), sources.slice(t + from, count),
+                  levels.rows() > 0 ? Vector(levels.row(input)) : Vector(),
+                  rebuilt + (t + from) * d);
+        };
+        samples::for_each_input(bounds, first + t, std::min(block, sources.samples - t), blend);
       }
       sink(first, {rebuilt, precision, d, sources.samples});
     };
-    samples::emit(team, application_.to_read(source_), application_.projection, precision,
+    samples::emit(team, application_.to_read(levelled_), application_.projection, precision,
                   application_.readout, take);
   });
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "methods/method.hpp"
+#include "samples/levels.hpp"
 
 namespace orthant::methods {
 
@@ -18,7 +19,9 @@ struct Kept {
 class Rebuilder {
  public:
   /// Collective. Keeps references to the model and the source.
-  Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source);
+  /// @param levels Of the source's inputs, if they have their own.
+  Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source,
+            Table levels);
 
   /// Sends this rank's share to `sink`. Local.
   void emit(const samples::Team& team, const Kept& kept, Precision precision,
@@ -38,6 +41,7 @@ class Rebuilder {
 
   const Model& model_;
   Recorder source_;
+  samples::LevelledSource levelled_;
   Application application_;
 };
 

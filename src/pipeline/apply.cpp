@@ -45,6 +45,17 @@ Account begin(const pipeline::Context& context, const Model& model, pipeline::En
   return account;
 }
 
+Table levels_for(const pipeline::Context& context, const Model& model,
+                 const samples::Source& source, Account& account) {
+  methods::KnownLevels known = methods::known_levels(context.team, model, source);
+  if (known.strangers > 0)
+    account.notes.push_back(
+        fmt::format("the fit's inputs kept their own levels; {} of these are new, and are measured "
+                    "from the common offset",
+                    known.strangers));
+  return std::move(known.levels);
+}
+
 Account emit_sources(const Communicator& comm, const Model& model, const Job& job,
                      bool with_likelihood) {
   const std::vector<Method> takers = methods::takers_of("variances");
@@ -55,9 +66,10 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
   pipeline::Ends ends(context);
   Account account = begin(context, model, ends);
   const Precision precision = job.options.precision;
+  const samples::LevelledSource source(ends.source(),
+                                       levels_for(context, model, ends.source(), account));
   methods::Application application = methods::definition_of(model).application(
-      context.team, model, ends.source(),
-      with_likelihood ? std::optional(precision) : std::nullopt);
+      context.team, model, source, with_likelihood ? std::optional(precision) : std::nullopt);
   account.log_likelihood = application.log_likelihood;
 
   const auto describe = [&](Record& file) {
@@ -67,7 +79,7 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
       file.add_attributes("/", {{"log_likelihood", *account.log_likelihood}});
   };
   const auto emit = [&](const samples::Team& team, const samples::Sink& sink) {
-    samples::emit(team, application.to_read(ends.source()), application.projection, precision,
+    samples::emit(team, application.to_read(source), application.projection, precision,
                   application.readout, sink);
   };
   const std::vector<io::SampleArray> arrays = ends.source_arrays(application.readout);
@@ -115,7 +127,8 @@ Account rebuild(const Communicator& comm, const Model& model, const Input& input
   pipeline::Ends ends(context);
   Account account = begin(context, model, ends);
   account.sources = std::ssize(kept.sources);
-  const methods::Rebuilder rebuilder(context.team, model, ends.source());
+  const methods::Rebuilder rebuilder(context.team, model, ends.source(),
+                                     levels_for(context, model, ends.source(), account));
 
   const Precision precision = output.rebuilt_precision.value_or(ends.precision());
   const auto describe = [&](Record& file) {

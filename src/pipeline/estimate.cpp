@@ -25,14 +25,18 @@ class Attempt {
                                  [&](const std::string& read, const prepare::Survey& survey) {
                                    checkpointer.confirm(read, survey);
                                  })),
-        frame_(prepare::make_frame(team, source, intake_, setup, [&](const Matrix& premise) {
-          return checkpointer.axes_trail(premise);
-        })) {}
+        frame_(prepare::make_frame(
+            team, stored_source(), intake_, setup,
+            [&](const Matrix& premise) { return checkpointer.axes_trail(premise); })) {}
 
-  /// None if the method rejects the number of sources.
+  /// None if the sources prove to be signed, and the data was not prepared for that.
   std::optional<Estimate> run() && {
     project();
     if (!search()) return std::nullopt;
+    if (intake_.levelled) {
+      model_.levels = intake_.levelled->levels();
+      model_.level_keys = samples::input_keys(team_, source_);
+    }
     if (options_.restarts > 0)
       measure_stability(team_, intake_.store, frame_, model_, options_, checkpointer_, summary_);
     return Estimate{{std::move(model_)}, std::move(intake_.store), std::move(readout_)};
@@ -40,6 +44,9 @@ class Attempt {
 
  private:
   void note(const std::string& text) const { optimize::add_note(options_, summary_, text); }
+  const samples::Source& stored_source() const {
+    return intake_.levelled ? *intake_.levelled : source_;
+  }
 
   /// Rewrites the stored samples in the method's own coordinates.
   void project() {
@@ -55,7 +62,7 @@ class Attempt {
                                        channels.deviation);
     });
     const bool has_read_again = samples::project_in_place(
-        team_, intake_.gaps ? intake_.gaps->source : source_, projection, intake_.store);
+        team_, intake_.gaps ? intake_.gaps->source : stored_source(), projection, intake_.store);
     summary_.figures["input_reads"] += intake_.survey.reads + (has_read_again ? 1 : 0) +
                                        (setup_.eigensolver == Eigensolver::scalapack ? 1 : 0);
   }
@@ -81,7 +88,7 @@ class Attempt {
       std::optional<methods::Separation> separation =
           separator_->separate({all, false, start()}, monitor);
       summary_.passes += all.passes();
-      is_found = separation.has_value();
+      is_found = separation && !(intake_.has_steps && summary_.figures["signed"] > 0);
       if (!is_found) return all;
       keep(*separation);
       return separation->fitted;
@@ -171,10 +178,12 @@ Estimate estimate(const samples::Team& team, const samples::Source& source, prep
     summary = {.passes = summary.passes,
                .figures = {{"input_reads", summary.figures["input_reads"]}}};
     team.comm.on_root([&] {
-      optimize::add_note(setup.options, summary,
-                         "signed data keeps all its dimensions, so the fit starts again");
+      optimize::add_note(
+          setup.options, summary,
+          "signed data keeps all its dimensions and each input's level, so the fit starts again");
     });
     setup.needs.trusts_gap = false;
+    setup.needs.levels = prepare::Levels::own;
     checkpointer.begin_attempt();
     found = Attempt(team, source, setup, checkpointer, summary).run();
   }

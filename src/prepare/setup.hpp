@@ -7,6 +7,10 @@
 
 namespace orthant::prepare {
 
+/// Whether inputs that are joined along samples keep their own levels. Signed recordings should, as
+/// their zero is arbitrary; the means of non-negative sources are part of the signal.
+enum class Levels { shared, own, own_if_signed };
+
 /// What a method asks of the preparation, under given options.
 struct Needs {
   /// The largest number of sources that the options name, in whatever way.
@@ -14,8 +18,9 @@ struct Needs {
   bool allows_more_sources_than_channels = false;
   /// Whether a gap in the spectrum may set the number of sources.
   bool trusts_gap = false;
-  /// Hold out saturated samples and gross outliers.
+  /// Hold out saturated samples, flat stretches and gross outliers.
   bool screening = false;
+  Levels levels = Levels::shared;
   /// Give channels of pure noise little weight.
   bool discounts_noise_channels = false;
   /// Keep samples with missing values, and flag those. Otherwise such samples are left out.

@@ -7,6 +7,7 @@
 #include <map>
 #include <orthant/error.hpp>
 
+#include "linalg/dense.hpp"
 #include "samples/selections.hpp"
 
 namespace orthant::samples {
@@ -49,10 +50,19 @@ struct HoldOut {
   friend void serialize(auto& archive, HoldOut& order) { archive(order.rule); }
 };
 
+struct GatherFolded {
+  Fold fold;
+  Index most = 0;
+  std::optional<kernels::Rule> rule;
+
+  friend void serialize(auto& archive, GatherFolded& order) {
+    archive(order.fold, order.most, order.rule);
+  }
+};
+
 /// The selection's number, and the order.
-using Command =
-    std::pair<Index,
-              std::variant<Release, Finish, Sum, DrawSubset, Pick, HoldOut, Readmit, Gather, Keep>>;
+using Command = std::pair<Index, std::variant<Release, Finish, Sum, DrawSubset, Pick, HoldOut,
+                                              Readmit, Gather, GatherFolded, Keep>>;
 
 /// A subset is a copy, so it must be small beside the samples, or small outright.
 bool is_small(Index count, Index rows, Index total) {
@@ -123,6 +133,7 @@ class Conductor {
 
   double& samples_visited() { return samples_visited_; }
   const Store& all() const { return all_; }
+  bool keeps_outliers() const { return team_.keeps_outliers; }
   Index eligible() const { return eligible_; }
   double passes() const { return samples_visited_ / static_cast<double>(total_); }
 
@@ -166,6 +177,9 @@ class Conductor {
     hold({store, Selection(*store, &Placement::eligible)});
   }
   Table execute(Index id, const Gather& /*order*/) { return gather_on_root(team_, selection(id)); }
+  Table execute(Index id, const GatherFolded& order) {
+    return gather_on_root(team_, selection(id), order.fold, order.most, order.rule);
+  }
   void execute(Index id, const Keep& /*order*/) {
     for (Index index = all_.share().first_block; index < all_.share().end_block; ++index)
       all_.set_fitted(index, selection(id).count(index));
@@ -258,6 +272,7 @@ std::optional<Samples> Samples::working_set(const kernels::Rule& rule,
 }
 
 Samples Samples::without(const kernels::Rule& rule) const {
+  if (conductor_->keeps_outliers()) return *this;
   const Index left = conductor_->visit(*ticket_, HoldOut{rule});
   if (left < count()) ticket_->reorderings->push_back(count());
   return conductor_->adopt({0, left, left, is_all(), ticket_->reorderings});
@@ -272,6 +287,12 @@ Samples Samples::with_held_out() const {
 
 Matrix Samples::gather() const { return to_matrix(conductor_->issue(*ticket_, Gather{})); }
 
+Matrix Samples::gather(const Fold& fold, Index most,
+                       const std::optional<kernels::Rule>& rule) const {
+  const GatherFolded order{fold, most, rule};
+  return to_matrix(rule ? conductor_->visit(*ticket_, order) : conductor_->issue(*ticket_, order));
+}
+
 std::vector<Index> Samples::ladder(Index smallest, Index growth) const {
   std::vector<Index> sizes;
   for (Index size = smallest; size * growth / 2 <= count(); size *= growth) sizes.push_back(size);
@@ -281,6 +302,31 @@ std::vector<Index> Samples::ladder(Index smallest, Index growth) const {
 void Samples::climb(Index smallest, const std::function<void(const Samples&)>& body) const {
   for (const Index size : ladder(smallest))
     if (const Samples rung = subset(size); rung.count() < count()) body(rung);
+}
+
+bool Population::is_covered_by(const Population& part) const {
+  // Sampling alone seldom takes a direction's variance this low, even under heavy tails.
+  constexpr double least_share = 0.25;
+  if (part.samples.count() == samples.count()) return true;
+  const Matrix surplus = part.moments.covariance - least_share * moments.covariance;
+  return linalg::eigensystem(surplus).values.minCoeff() >=
+         -samples.epsilon() * moments.covariance.trace();
+}
+
+Population Population::subset(Index count) const {
+  for (;; count *= 2)
+    if (Population part = on(samples.subset(count)); is_covered_by(part)) return part;
+}
+
+Population Population::pilot(Index count) const {
+  for (;; count *= 2)
+    if (Population part = on(samples.pilot(count)); is_covered_by(part)) return part;
+}
+
+void Population::climb(Index smallest, const std::function<void(const Population&)>& body) const {
+  samples.climb(smallest, [&](const Samples& subset) {
+    if (const Population rung = on(subset); is_covered_by(rung)) body(rung);
+  });
 }
 
 void select_on_root(const Team& team, Store& store, std::uint64_t seed,

@@ -10,6 +10,7 @@
 #include "kernels/marker.hpp"
 #include "kernels/requests.hpp"
 #include "samples/averages.hpp"
+#include "samples/fold.hpp"
 
 namespace orthant::samples {
 
@@ -54,12 +55,16 @@ class Samples {
   std::optional<Samples> working_set(const kernels::Rule& rule, double expected_share) const;
 
   /// These less the ones that a rule picks. Nothing is copied: the samples are reordered where they
-  /// lie, so smaller selections of the same ones expire, and using one then throws.
+  /// lie, so smaller selections of the same ones expire, and using one then throws. If the team
+  /// keeps outliers, these very samples.
   Samples without(const kernels::Rule& rule) const;
   /// All the samples, with the held-out ones.
   Samples with_held_out() const;
   /// samples x rows, for a small selection.
   Matrix gather() const;
+  /// samples x fold.width: at most `most` of the samples, evenly spread and in their order.
+  /// @param rule If given, only of those that it picks; that takes a pass.
+  Matrix gather(const Fold& fold, Index most, const std::optional<kernels::Rule>& rule = {}) const;
 
   /// Sizes of subsets that grow from `smallest` towards these samples. Most of a search then runs
   /// on a few percent of the data.
@@ -97,6 +102,15 @@ struct Population {
     return {selection, selection.count() == samples.count() ? moments : selection.moments()};
   }
   Population without(const kernels::Rule& rule) const { return on(samples.without(rule)); }
+
+  /// Whether a part varies in every direction that these do. One that misses a rare source does
+  /// not.
+  bool is_covered_by(const Population& part) const;
+  /// Like those of `Samples`, but grown until they cover these.
+  Population subset(Index count) const;
+  Population pilot(Index count) const;
+  /// Like that of `Samples`, but skips the subsets that do not cover these.
+  void climb(Index smallest, const std::function<void(const Population&)>& body) const;
 };
 
 /// Runs `method` on the root while the other ranks serve its passes. If it throws, all ranks do.

@@ -37,6 +37,14 @@ Choice choose_by_rule(const Team& team, const Selection& from, const kernels::Ru
                 [&](int thread, Index index) { return markers[thread](from.block(index)); });
 }
 
+Choice choose_all(const Team& team, const Selection& from) {
+  return choose(team, from.store(), [&](int /*thread*/, Index index) {
+    std::vector<Index> slots(from.count(index));
+    std::iota(slots.begin(), slots.end(), 0);
+    return slots;
+  });
+}
+
 std::vector<Index> starts_of(const Choice& choice) {
   std::vector<Index> counts;
   for (const auto& slots : choice) counts.push_back(std::ssize(slots));
@@ -111,6 +119,32 @@ void deliver(const Team& team, const Store& store, const Choice& choice,
 
 std::vector<Index> holdings(const Team& team, const Choice& choice) {
   return boundaries(team.comm.all_gather(starts_of(choice).back()));
+}
+
+/// Keeps at most `most` of the chosen samples, evenly spread.
+void thin_out(const Team& team, Choice& choice, Index most) {
+  const std::vector<Index> held = holdings(team, choice);
+  if (held.back() <= most) return;
+  Index number = held[team.comm.rank()];
+  for (std::vector<std::uint16_t>& slots : choice) {
+    std::vector<std::uint16_t> kept;
+    for (const std::uint16_t slot : slots)
+      if (number++ * most % held.back() < most) kept.push_back(slot);
+    slots = std::move(kept);
+  }
+}
+
+/// Adds a block's chosen samples, folded, to their rows.
+void fold_rows(const kernels::Block& block, const std::vector<std::uint16_t>& slots,
+               const Fold& fold, double* rows) {
+  kernels::with_type(block.precision, [&]<class T>(T) {
+    const kernels::Panel<T> panel = block.panel<T>();
+    for (Index j = 0; j < panel.rows; ++j) {
+      double* const column = rows + j % fold.width;
+      for (Index n = 0; n < std::ssize(slots); ++n)
+        column[n * fold.width] += fold.weights(j) * *panel.at(j, slots[n]);
+    }
+  });
 }
 
 Store copy_chosen(const Team& team, const Store& store, const Choice& choice,
@@ -194,11 +228,7 @@ Selection select_without(const Team& team, Store& store, const Selection& from,
 
 Table gather_on_root(const Team& team, const Selection& from) {
   const Store& store = from.store();
-  const Choice everything = choose(team, store, [&](int /*thread*/, Index index) {
-    std::vector<Index> slots(from.count(index));
-    std::iota(slots.begin(), slots.end(), 0);
-    return slots;
-  });
+  const Choice everything = choose_all(team, from);
   const std::vector<Index> held = holdings(team, everything);
   std::vector<Index> wanted(held.size(), held.back());
   wanted[0] = 0;
@@ -211,6 +241,29 @@ Table gather_on_root(const Team& team, const Selection& from) {
           table = {rows.samples, rows.channels, {values, values + rows.samples * rows.channels}};
         });
       });
+  return table;
+}
+
+Table gather_on_root(const Team& team, const Selection& from, const Fold& fold, Index most,
+                     const std::optional<kernels::Rule>& rule) {
+  const Store& store = from.store();
+  Choice choice = rule ? choose_by_rule(team, from, *rule) : choose_all(team, from);
+  thin_out(team, choice, most);
+  const std::vector<Index> starts = starts_of(choice);
+  std::vector<double> own(starts.back() * fold.width);
+  team.comm.fail_together([&] {
+    parallel::for_each_index(team.threads, std::ssize(choice), [&](int /*thread*/, Index i) {
+      if (!choice[i].empty())
+        fold_rows(store.block(store.share().first_block + i), choice[i], fold,
+                  &own[starts[i] * fold.width]);
+    });
+  });
+  const std::vector<Index> held = holdings(team, choice);
+  std::vector<Index> wanted(held.size(), held.back());
+  wanted[0] = 0;
+  const Index count = team.comm.is_root() ? held.back() : 0;
+  Table table{count, fold.width, std::vector<double>(count * fold.width)};
+  team.comm.repartition(own.data(), held, table.values.data(), wanted, fold.width * sizeof(double));
   return table;
 }
 

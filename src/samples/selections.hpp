@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/marker.hpp"
+#include "samples/fold.hpp"
 #include "samples/store.hpp"
 #include "samples/team.hpp"
 
@@ -26,5 +27,9 @@ Selection select_without(const Team& team, Store& store, const Selection& from,
 
 /// samples x rows on the root, and empty elsewhere.
 Table gather_on_root(const Team& team, const Selection& from);
+/// The same for at most `most` of the samples, or of those that a rule picks, evenly spread and
+/// folded.
+Table gather_on_root(const Team& team, const Selection& from, const Fold& fold, Index most,
+                     const std::optional<kernels::Rule>& rule);
 
 }  // namespace orthant::samples

@@ -33,6 +33,8 @@ class Source {
   virtual std::vector<Role> roles(Index /*first*/, Index /*count*/) const { return {}; }
   /// Ascending.
   virtual std::vector<Index> unwanted_channels() const { return {}; }
+  /// Where each of the inputs that are joined along samples begins, and then where the last ends.
+  virtual std::vector<Index> input_bounds() const { return {0, share().total_samples}; }
 
   /// For messages.
   virtual std::string name() const = 0;
@@ -51,6 +53,7 @@ class SourceView : public Source {
   std::vector<Role> roles(Index first, Index count) const override {
     return viewed_.roles(first, count);
   }
+  std::vector<Index> input_bounds() const override { return viewed_.input_bounds(); }
   std::string name() const override { return viewed_.name(); }
   std::string describe_sample(Index sample) const override {
     return viewed_.describe_sample(sample);

@@ -29,7 +29,9 @@ Team make_team(const parallel::Ranks& comm, const Options& options) {
           options.threads.value_or(parallel::default_threads(comm)),
           {memory, options.scratch.value_or(usual_scratch_folder()),
            std::max(granted - static_cast<double>(memory), 0.0) * comm.node().size()},
-          options.should_stop};
+          options.should_stop,
+          std::make_shared<Backend>(),
+          options.keep_outliers};
 }
 
 }  // namespace orthant::samples

@@ -18,6 +18,8 @@ struct Team {
   Storage storage;
   std::function<bool()> should_stop;
   std::shared_ptr<const Backend> backend = std::make_shared<Backend>();
+  /// Whether `Samples::without` is to hold nothing out.
+  bool keeps_outliers = false;
 
   /// Called between blocks, where a failure reaches all ranks.
   void stop_if_asked() const {

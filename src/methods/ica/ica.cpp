@@ -72,7 +72,7 @@ Matrix descend_and_seek(const samples::Population& population, const Matrix& sta
 Solution solve(const samples::Population& all, Index k, const std::optional<Matrix>& start,
                const Options& options, optimize::Monitor& monitor) {
   const Matrix first_rows = Matrix::Identity(k, all.samples.rows());
-  const samples::Population first = all.on(all.samples.subset(prepare::start_samples(k)));
+  const samples::Population first = all.subset(prepare::start_samples(k));
   Random random(options.seed, Random::Purpose::start);
   Matrix rotation =
       start ? *start
@@ -89,13 +89,13 @@ Solution solve(const samples::Population& all, Index k, const std::optional<Matr
     return {std::max(tolerance, 0.5 * sampling_error(rung)), 0, 50};
   };
   bool is_first = true;
-  const auto approach = [&](const samples::Samples& rung) {
+  const auto approach = [&](const samples::Population& rung) {
     unmixing = std::exchange(is_first, false)
-                   ? descend_and_seek(all.on(rung), unmixing, rough(rung), monitor)
-                   : descend(all.on(rung), unmixing, rough(rung), monitor).unmixing;
+                   ? descend_and_seek(rung, unmixing, rough(rung.samples), monitor)
+                   : descend(rung, unmixing, rough(rung.samples), monitor).unmixing;
   };
-  all.samples.climb(4 * prepare::start_samples(k), approach);
-  if (is_first) approach(all.samples);
+  all.climb(4 * prepare::start_samples(k), approach);
+  if (is_first) approach(all);
   return descend(all, unmixing, {tolerance, all.samples.epsilon()}, monitor);
 }
 

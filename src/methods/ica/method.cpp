@@ -36,6 +36,13 @@ class IcaMethod : public methods::Definition {
     return {"signed sources", {Optimizer::lbfgs, Optimizer::fastica}};
   }
 
+  prepare::Needs needs(const Options& options) const override {
+    prepare::Needs own = Definition::needs(options);
+    own.screening = true;
+    own.levels = prepare::Levels::own;
+    return own;
+  }
+
   std::unique_ptr<methods::Separator> separator(const prepare::Frame& frame,
                                                 const Options& options) const override {
     return std::make_unique<IcaSeparator>(frame, options);

@@ -104,6 +104,9 @@ class NonnegMethod : public methods::Definition {
     prepare::Needs own = Definition::needs(options);
     own.trusts_gap = true;
     own.screening = is_refined(options);
+    if (options.refinement.value_or(Refinement::automatic) == Refinement::automatic &&
+        is_refined(options))
+      own.levels = prepare::Levels::own_if_signed;
     return own;
   }
 

@@ -20,8 +20,8 @@ Solution solve_as_the_paper(const samples::Population& all, const AffineMap& whi
   const double tolerance = options.tolerance.value_or(1e-6);
   Random random(options.seed, Random::Purpose::start);
   Rotation rotation{start ? *start
-                          : independent_start(all.on(all.samples.subset(prepare::start_samples(k))),
-                                              white, linalg::random_orthogonal(k, k, random))};
+                          : independent_start(all.subset(prepare::start_samples(k)), white,
+                                              linalg::random_orthogonal(k, k, random))};
   if (options.optimizer == Optimizer::lbfgs) {
     rotation = rotate(all, white, rotation.matrix, tolerance, monitor);
   } else {
@@ -32,16 +32,9 @@ Solution solve_as_the_paper(const samples::Population& all, const AffineMap& whi
           Refinement::none, all.samples};
 }
 
-Solution solve_as_signed(samples::Population all, Index k, const std::optional<Matrix>& start,
-                         const Options& options, optimize::Monitor& monitor) {
-  // In signed data such as EEG, large excursions are sources, not faults, unless they dwarf the
-  // rest.
-  if (all.samples.held_out() > 0) {
-    all = all.on(all.samples.with_held_out());
-    if (!(all.moments.covariance.trace() < 100 * static_cast<double>(k)))
-      all = all.without({linear_map(Matrix::Identity(k, all.samples.rows()) / (30 * std::sqrt(k))),
-                         kernels::Rule::Test::longer_than_one});
-  }
+Solution solve_as_signed(const samples::Population& all, Index k,
+                         const std::optional<Matrix>& start, const Options& options,
+                         optimize::Monitor& monitor) {
   const ica::Solution found = ica::solve(all, k, start, options, monitor);
   return {AffineMap{found.unmixing, {}}.standardized(all.moments), found.outcome, std::nullopt,
           all.samples};
@@ -56,8 +49,7 @@ optimize::Outcome complete(Candidate& candidate, const samples::Population& all,
   Index smallest = all.samples.count();
   for (Index stride = 16; all.samples.count() / stride >= 2 * pilot_samples; stride *= 8)
     smallest = all.samples.count() / stride;
-  all.samples.climb(smallest, [&](const samples::Samples& subset) {
-    const samples::Population rung = all.on(subset);
+  all.climb(smallest, [&](const samples::Population& rung) {
     if (shape != nullptr) {
       shape->refine(rung, std::nullopt, true, monitor);
     } else {
@@ -84,15 +76,14 @@ std::optional<Solution> solve(const samples::Population& all, const Space& space
                               optimize::Monitor& monitor) {
   if (!is_refined(options)) return solve_as_the_paper(all, space.white, start, options, monitor);
   const Index k = space.uncentred.outputs();
-  samples::Population pilot =
-      all.on(all.samples.pilot(std::max<Index>(prepare::start_samples(k), 32768)));
+  samples::Population pilot = all.pilot(std::max<Index>(prepare::start_samples(k), 32768));
   Choice choice = choose_refinement(pilot, space, start, options, monitor);
   // A pilot that is no copy has taken its outliers out of all the samples.
   const samples::Population& screened = pilot.samples.is_all() ? pilot : all;
   if (!choice.candidate) {
     if (!space.suits_signed_sources) return std::nullopt;
     monitor.note("the sources are signed, not non-negative: this is the ordinary ICA solution");
-    return solve_as_signed(screened, k, start, options, monitor);
+    return solve_as_signed(all, k, start, options, monitor);
   }
 
   Candidate& candidate = *choice.candidate;
