@@ -21,9 +21,7 @@ void hold_out_faults(const samples::Team& team, const samples::Source& source, c
     bool changed = false;
     samples::select_on_root(
         team, intake.store, setup.options.seed, [&](const samples::Samples& all) {
-          const Screened screened = setup.is_wide()
-                                        ? Screened{screen_wide(all, intake.survey), 0}
-                                        : screen({all, intake.survey.moments}, intake.saturated);
+          const Screened screened = screen(all, intake.survey, intake.saturated);
           intake.saturated = screened.saturated;
           changed = screened.samples.count() < all.count();
           return screened.samples;

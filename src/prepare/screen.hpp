@@ -11,14 +11,11 @@ struct Screened {
   Index saturated;
 };
 
-/// Holds out saturated samples and gross outliers, before anything is derived from the moments.
-/// Both are learned from a small subset, so clean data costs no pass.
-/// @param channels The scaled channels, with their covariance.
+/// Holds out saturated samples, flat stretches and gross faults, before anything is derived from
+/// the moments; a rare source stays. What is ordinary is learned from a small subset, so clean data
+/// costs no pass, unless it is too wide for a covariance: then it costs one.
+/// @param all The scaled channels.
 /// @param saturated How many an earlier round found.
-Screened screen(const samples::Population& channels, Index saturated);
-
-/// The same for gross outliers alone, where the channels are too many for a covariance: they are
-/// sought along a few random directions.
-samples::Samples screen_wide(const samples::Samples& all, const Survey& survey);
+Screened screen(samples::Samples all, const Survey& survey, Index saturated);
 
 }  // namespace orthant::prepare

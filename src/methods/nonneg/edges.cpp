@@ -4,14 +4,52 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "linalg/dense.hpp"
 
 namespace orthant::nonneg {
 namespace {
 
+constexpr double far_away = -1e6;
+
 /// A long tail is no edge, and has no outliers by this measure.
 double bound_if_edge(const Profile& profile) {
-  constexpr double far_away = -1e6;
   return profile.quantile(0.02) - profile.quantile(0.005) < 0.3 ? outlier_bound(profile) : far_away;
+}
+
+/// <y^2>, of the values between two bounds alone.
+double power_between(const Profile& profile, double low, double high) {
+  double sum = 0;
+  for (const Profile::Bin& bin : profile.bins())
+    if (const double y = (bin.low + bin.high) / 2; y > low && y < high) sum += bin.share * y * y;
+  return sum;
+}
+
+/// Which ends of an output of unit variance are a rare source's samples, and so are no outliers.
+struct RareEnds {
+  bool below = false;
+  bool above = false;
+
+  explicit RareEnds(const Profile& profile) {
+    // Faults scatter over all outputs, and make little of any. A rare source makes its own.
+    constexpr double least_share = 0.25;
+    const double low = outlier_bound(profile);
+    const double high = -outlier_bound(profile.mirrored());
+    // By difference, as the histogram cuts the farthest values short.
+    if (1 - power_between(profile, low, high) < least_share) return;
+    const double lower = power_between(profile, far_away, low);
+    const double upper = power_between(profile, high, -far_away);
+    below = lower > least_share * upper;
+    above = upper > least_share * lower;
+  }
+};
+
+/// +1 or -1 if that sign makes a column all but non-negative, and otherwise 0.
+double non_negative_sign(const Vector& column) {
+  // Of the squared length. Noise and sources that depend on each other leave some on the wrong
+  // side.
+  constexpr double least_share = 0.8;
+  const double positive = column.cwiseMax(0).squaredNorm() / column.squaredNorm();
+  return positive > least_share ? 1 : positive < 1 - least_share ? -1 : 0;
 }
 
 }  // namespace
@@ -27,16 +65,19 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   std::vector<double> ceilings;
   for (Index i = 0; i < k; ++i) {
     Profile other = profiles[i].mirrored();
-    Edge edge = sharpest_edge(profiles[i], limits, outlier_bound(profiles[i]));
-    if (const Edge upper = sharpest_edge(other, limits, outlier_bound(other));
-        upper.blur < edge.blur) {
+    RareEnds rare(profiles[i]);
+    Edge edge =
+        sharpest_edge(profiles[i], limits, rare.below ? far_away : outlier_bound(profiles[i]));
+    const Edge upper = sharpest_edge(other, limits, rare.above ? far_away : outlier_bound(other));
+    if (rare.below != rare.above ? rare.below : upper.blur < edge.blur) {
       std::swap(profiles[i], other);
+      std::swap(rare.below, rare.above);
       signs(i) = -1;
       edge = upper;
     }
     positions(i) = edge.position;
-    bounds(i) = outlier_bound(profiles[i]);
-    ceilings.push_back(-bound_if_edge(other) - bounds(i));
+    bounds(i) = rare.below ? far_away : outlier_bound(profiles[i]);
+    ceilings.push_back(-(rare.above ? far_away : bound_if_edge(other)) - bounds(i));
   }
   outputs = outputs.scaled(signs);
   outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
@@ -78,7 +119,19 @@ bool Edges::look_non_negative() const {
   return 4 * sharp >= std::ssize(lower) || median(reaches) < 1.9;
 }
 
-AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero) {
+Matrix way_to_channels(const prepare::Frame& frame, const Matrix& inverse) {
+  // Of the channels' variance: noise about zero, as after a dark frame is taken off, has less.
+  constexpr double most_negative = 0.01;
+  const Vector units =
+      reciprocals(frame.channels.deviation).cwiseProduct(frame.channels.weights.cwiseSign());
+  const Matrix values = frame.excerpt * units.asDiagonal();
+  const bool is_non_negative =
+      values.cwiseMin(0).squaredNorm() < most_negative * static_cast<double>(values.size());
+  return is_non_negative ? Matrix(units.asDiagonal() * inverse) : Matrix(0, inverse.cols());
+}
+
+AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
+                 const Matrix& to_channels) {
   const Index k = edges.outputs.outputs();
   const Vector means = edges.outputs.matrix * (moments.mean - zero);
   // The data's zero is a true one if every output lies on one side of it, and most begin near it.
@@ -90,6 +143,7 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero)
     gaps.push_back(std::abs(means(i)) + profile.quantile(0.002));
   }
   const bool trusts_zero = is_one_sided && median(gaps) < 2;
+  const Matrix columns = to_channels * linalg::pseudo_inverse(edges.outputs.matrix);
 
   Vector signs(k);
   Vector floors(k);  // about the mean
@@ -99,6 +153,7 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero)
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
+    if (columns.rows() > 0 && non_negative_sign(columns.col(i)) == -signs(i)) signs(i) *= -1;
     const bool has_edge = signs(i) > 0 && edge.blur < 1;
     const double width = has_edge ? edge.depth / edge.share : 0.1;
     floors(i) = has_edge ? edge.position - width
@@ -106,7 +161,8 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero)
     keeps_zero = keeps_zero && signs(i) * means(i) + floors(i) > -(4 * width + 0.05);
   }
   const Matrix unmixing = signs.asDiagonal() * edges.outputs.matrix;
-  if (keeps_zero || trusts_zero) return {unmixing, -unmixing * zero};
+  if (keeps_zero || (trusts_zero && signs.cwiseProduct(means).minCoeff() >= 0))
+    return {unmixing, -unmixing * zero};
   return {unmixing, -unmixing * moments.mean - floors};
 }
 

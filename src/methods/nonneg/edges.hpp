@@ -4,6 +4,7 @@
 
 #include "kernels/marker.hpp"
 #include "methods/nonneg/edge.hpp"
+#include "prepare/frame.hpp"
 
 /// What a set of outputs' distributions say: where their edges are, and which way is up.
 namespace orthant::nonneg {
@@ -28,9 +29,16 @@ struct Edges {
   double least_blur() const;
 };
 
+/// If the data is non-negative, what takes a direction among the stored samples to the channels,
+/// each in its own deviations. Otherwise it has no rows.
+/// @param inverse The same in the data's units.
+Matrix way_to_channels(const prepare::Frame& frame, const Matrix& inverse);
+
 /// The sources as they are reported: upright, and measured from the data's own zero unless that
 /// would make them negative.
 /// @param zero The stored sample that stands for x = 0.
-AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero);
+/// @param to_channels From `way_to_channels`: the sign that makes a column non-negative is up.
+AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
+                 const Matrix& to_channels);
 
 }  // namespace orthant::nonneg

@@ -2,6 +2,7 @@
 
 #include "base/names.hpp"
 #include "linalg/dense.hpp"
+#include "methods/nonneg/edges.hpp"
 #include "methods/nonneg/nonneg.hpp"
 #include "methods/white_space.hpp"
 #include "metrics/metrics.hpp"
@@ -63,6 +64,7 @@ class NonnegSeparator : public methods::Separator {
     if (!is_refined(options_)) return space;
     space.uncentred = {uncentred_.matrix * white_.inverse(),
                        uncentred_.matrix * frame_.channels.mean};
+    space.to_channels = way_to_channels(frame_, white_.inverse());
     const Vector widths = reciprocals(weights_);
     const Matrix scaled = projection() * widths.asDiagonal();
     const Vector& variances = frame_.axes.variances;

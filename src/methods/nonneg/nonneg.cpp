@@ -112,8 +112,9 @@ std::optional<Solution> solve(const samples::Population& all, const Space& space
     monitor.note("the sources' correlations show sensor noise, whose bias is removed");
   const Edges edges(pilot, unbiased.value_or(unmixing));
   const Vector zero = -space.white.matrix.transpose() * space.white.bias;
-  return Solution{ground(edges, pilot.moments, zero).with_unit_variance(fitted.moments), outcome,
-                  candidate.kind, inliers};
+  return Solution{
+      ground(edges, pilot.moments, zero, space.to_channels).with_unit_variance(fitted.moments),
+      outcome, candidate.kind, inliers};
 }
 
 }  // namespace orthant::nonneg

@@ -21,6 +21,8 @@ struct Space {
   bool lost_a_dimension = false;
   /// False if k was chosen on the assumption that the sources are non-negative.
   bool suits_signed_sources = true;
+  /// See `way_to_channels`.
+  Matrix to_channels;
 };
 
 struct Solution {

@@ -1,0 +1,114 @@
+#include "prepare/suspects.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace orthant::prepare {
+namespace {
+
+/// Two samples may line up by chance.
+constexpr Index least_sharing = 3;
+/// The sine of the angle within which a source's samples lie, if its noise grows with it or its
+/// material varies.
+constexpr double source_scatter = 0.2;
+
+/// Of each row from a line through the origin.
+Vector distances_from(const Vector& line, const Matrix& rows) {
+  const Vector unit = line.normalized();
+  return (rows - rows * unit * unit.transpose()).rowwise().norm();
+}
+
+class Inquiry {
+ public:
+  Inquiry(const Bulk& bulk, const Matrix& suspects)
+      : bulk_(bulk),
+        values_(suspects),
+        white_(bulk.whiten(suspects)),
+        lengths_(white_.rowwise().norm()),
+        shrinking_(Matrix::Identity(white_.cols(), white_.cols())) {
+    Eigen::ArrayX<bool> is_spike = Eigen::ArrayX<bool>::Constant(white_.rows(), false);
+    for (const auto axis : bulk.whitening.colwise())
+      is_spike = is_spike || distances_from(axis, white_).array() <= bulk.radius;
+    for (Index t = 0; t < white_.rows(); ++t)
+      if (!is_spike(t) && !dwarfs_the_bulk(t)) open_.push_back(t);
+    std::ranges::stable_sort(open_, [&](Index a, Index b) { return lengths_(a) > lengths_(b); });
+  }
+
+  Acquittal run() && {
+    // A rarer source stands out once the samples of the commoner ones are gone.
+    while (admit_each([&](Index t) { return leads_a_source(t); })) continue;
+    // What is odd, but in no channel far from the usual, does the fit little harm, and may be all
+    // there is of a material.
+    admit_each([&](Index t) { return !bulk_.range.has_peak(values_.row(t)); });
+    return {shrinking_ * bulk_.whitening, (remaining().array() > limit()).any()};
+  }
+
+ private:
+  double limit() const { return suspect_factor * bulk_.radius; }
+  Vector remaining() const { return (white_ * shrinking_.transpose()).rowwise().norm(); }
+  Vector excursions(Index t) const {
+    return (values_.row(t).transpose() - bulk_.centre).cwiseProduct(bulk_.scale).cwiseAbs();
+  }
+  /// Beside it, the other samples would be lost to rounding.
+  bool dwarfs_the_bulk(Index t) const {
+    return !(excursions(t).maxCoeff() * std::numeric_limits<float>::epsilon() < 1);
+  }
+
+  /// Whether the suspects crowd about this one's line, more than about the lines around it.
+  bool leads_a_source(Index leader) const {
+    const Eigen::ArrayXd off =
+        distances_from(white_.row(leader), white_(open_, Eigen::indexing::all));
+    // There are no more sources than coordinates, so the commonest has a fair share of them.
+    const Index least = std::max(least_sharing, std::ssize(open_) / (2 * white_.cols()));
+    for (const double scatter : {0.0, source_scatter}) {
+      const Eigen::ArrayXd tube = (scatter * lengths_(open_)).cwiseMax(bulk_.radius);
+      std::vector<Index> members;
+      for (Index i = 0; i < off.size(); ++i)
+        if (off(i) <= tube(i)) members.push_back(open_[i]);
+      const Index around = (off > tube && off <= 2 * tube).count();
+      if (std::ssize(members) >= least + around) return !is_stuck(leader, members);
+    }
+    return false;
+  }
+
+  /// Whether most members have one value where the leader is loudest, as fill values do.
+  bool is_stuck(Index leader, const std::vector<Index>& members) const {
+    Index loudest = 0;
+    excursions(leader).maxCoeff(&loudest);
+    const Index ties = (values_(members, loudest).array() == values_(leader, loudest)).count();
+    // Ties are no sign where the bulk has them too, as sources that are on or off do; unless no
+    // second direction varies at all, since beside a huge value the rest is rounded to one.
+    const bool is_all_that_varies =
+        bulk_.resting_share == 1 && std::ssize(members) == white_.rows();
+    return 2 * ties >= std::ssize(members) && (bulk_.resting_share < 0.5 || is_all_that_varies);
+  }
+
+  /// Makes room for the open suspects that pass a test, greatest first. Tells whether any did.
+  template <class Test>
+  bool admit_each(const Test& passes) {
+    const std::size_t before = open_.size();
+    for (const Index t : std::vector(open_)) {
+      const Vector place = shrinking_ * white_.row(t).transpose();
+      if (place.norm() <= limit() || !passes(t)) continue;
+      const Vector unit = place.normalized();
+      shrinking_ -= (1 - bulk_.radius / place.norm()) * unit * (unit.transpose() * shrinking_);
+      const Vector left = remaining();
+      std::erase_if(open_, [&](Index other) { return left(other) <= limit(); });
+    }
+    return open_.size() < before;
+  }
+
+  const Bulk& bulk_;
+  const Matrix& values_;
+  Matrix white_;
+  Vector lengths_;
+  Matrix shrinking_;
+  /// The suspects that may yet prove to be a source's, greatest first.
+  std::vector<Index> open_;
+};
+
+}  // namespace
+
+Acquittal acquit(const Bulk& bulk, const Matrix& suspects) { return Inquiry(bulk, suspects).run(); }
+
+}  // namespace orthant::prepare
