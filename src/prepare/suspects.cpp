@@ -35,8 +35,9 @@ class Inquiry {
   }
 
   Acquittal run() && {
+    drop_stuck();
     // A rarer source stands out once the samples of the commoner ones are gone.
-    while (admit_each([&](Index t) { return leads_a_source(t); })) continue;
+    while (admit_each([&](Index t) { return !sharers(t).empty(); })) continue;
     // What is odd, but in no channel far from the usual, does the fit little harm, and may be all
     // there is of a material.
     admit_each([&](Index t) { return !bulk_.range.has_peak(values_.row(t)); });
@@ -54,8 +55,8 @@ class Inquiry {
     return !(excursions(t).maxCoeff() * std::numeric_limits<float>::epsilon() < 1);
   }
 
-  /// Whether the suspects crowd about this one's line, more than about the lines around it.
-  bool leads_a_source(Index leader) const {
+  /// The suspects about this one's line, if they crowd there more than about the lines around it.
+  std::vector<Index> sharers(Index leader) const {
     const Eigen::ArrayXd off =
         distances_from(white_.row(leader), white_(open_, Eigen::indexing::all));
     // There are no more sources than coordinates, so the commonest has a fair share of them.
@@ -66,21 +67,27 @@ class Inquiry {
       for (Index i = 0; i < off.size(); ++i)
         if (off(i) <= tube(i)) members.push_back(open_[i]);
       const Index around = (off > tube && off <= 2 * tube).count();
-      if (std::ssize(members) >= least + around) return !is_stuck(leader, members);
+      if (std::ssize(members) >= least + around) return members;
     }
-    return false;
+    return {};
   }
 
-  /// Whether most members have one value where the leader is loudest, as fill values do.
-  bool is_stuck(Index leader, const std::vector<Index>& members) const {
-    Index loudest = 0;
-    excursions(leader).maxCoeff(&loudest);
-    const Index ties = (values_(members, loudest).array() == values_(leader, loudest)).count();
+  /// Closes the cases of suspects that have one value where they are loudest, as fill values do.
+  void drop_stuck() {
     // Ties are no sign where the bulk has them too, as sources that are on or off do; unless no
     // second direction varies at all, since beside a huge value the rest is rounded to one.
-    const bool is_all_that_varies =
-        bulk_.resting_share == 1 && std::ssize(members) == white_.rows();
-    return 2 * ties >= std::ssize(members) && (bulk_.resting_share < 0.5 || is_all_that_varies);
+    const bool is_lone_direction = bulk_.resting_share == 1 && !open_.empty() &&
+                                   std::ssize(sharers(open_[0])) == white_.rows();
+    if (bulk_.resting_share > 0.5 && !is_lone_direction) return;
+    std::vector<Index> unstuck;
+    for (const Index t : open_) {
+      Index loudest = 0;
+      excursions(t).maxCoeff(&loudest);
+      const Index ties = (values_(open_, loudest).array() == values_(t, loudest)).count();
+      // Counts tie by chance, but not most of a direction's samples.
+      if (ties < least_sharing || 2 * ties < std::ssize(sharers(t))) unstuck.push_back(t);
+    }
+    open_ = std::move(unstuck);
   }
 
   /// Makes room for the open suspects that pass a test, greatest first. Tells whether any did.

@@ -62,7 +62,9 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   Vector signs = Vector::Ones(k);
   Vector positions(k);
   Vector bounds(k);
-  std::vector<double> ceilings;
+  Vector ceilings(k);
+  is_rare.resize(k);
+  bool has_rare_ends = false;
   for (Index i = 0; i < k; ++i) {
     Profile other = profiles[i].mirrored();
     RareEnds rare(profiles[i]);
@@ -77,11 +79,17 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     }
     positions(i) = edge.position;
     bounds(i) = rare.below ? far_away : outlier_bound(profiles[i]);
-    ceilings.push_back(-(rare.above ? far_away : bound_if_edge(other)) - bounds(i));
+    ceilings(i) = -bound_if_edge(other);
+    has_rare_ends = has_rare_ends || rare.above;
+    is_rare[i] = rare.above && !rare.below;
   }
   outputs = outputs.scaled(signs);
   outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
-              ceilings};
+              to_list(ceilings - bounds)};
+  // A rare source is so large where it is active that the least error in the unmixing takes the
+  // other outputs past their edges. The rule would pick all its samples, so it is left to pick
+  // none.
+  if (has_rare_ends) outliers = {AffineMap{Matrix::Zero(1, unmixing.cols()), Vector::Ones(1)}};
 
   // A second look, with bins that are finest where the edges are.
   outputs.bias -= positions;
@@ -148,12 +156,16 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
   Vector signs(k);
   Vector floors(k);  // about the mean
   bool keeps_zero = true;
+  bool is_above_zero = trusts_zero;
   for (Index i = 0; i < k; ++i) {
     const Edge& edge = edges.lower[i];
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
     if (columns.rows() > 0 && non_negative_sign(columns.col(i)) == -signs(i)) signs(i) *= -1;
+    // Its mean is too small to have a sign of its own.
+    if (edges.is_rare[i] != 0) signs(i) = 1;
+    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edges.is_rare[i] != 0);
     const bool has_edge = signs(i) > 0 && edge.blur < 1;
     const double width = has_edge ? edge.depth / edge.share : 0.1;
     floors(i) = has_edge ? edge.position - width
@@ -161,8 +173,7 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
     keeps_zero = keeps_zero && signs(i) * means(i) + floors(i) > -(4 * width + 0.05);
   }
   const Matrix unmixing = signs.asDiagonal() * edges.outputs.matrix;
-  if (keeps_zero || (trusts_zero && signs.cwiseProduct(means).minCoeff() >= 0))
-    return {unmixing, -unmixing * zero};
+  if (keeps_zero || is_above_zero) return {unmixing, -unmixing * zero};
   return {unmixing, -unmixing * moments.mean - floors};
 }
 
