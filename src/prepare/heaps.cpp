@@ -40,14 +40,18 @@ bool is_isolated(const Vector& place, const Matrix& others) {
 /// and each ray is one of them, active alone.
 bool is_point_of_rest(const Vector& place, const Matrix& others) {
   const Matrix rays = (others.rowwise() - place.transpose()).rowwise().normalized();
+  // Far above rounding, and below the spacing of rays that scatter, even in a plane.
+  constexpr double same_ray = 1e-5;
+  const double spread = (rays.rowwise() - rays.colwise().mean()).rowwise().norm().mean();
   const Vector keys = row_keys(rays);
   std::vector<Index> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](Index a, Index b) { return keys(a) < keys(b); });
   Index lined_up = 0;
   for (Index i = least_heap; i < keys.size(); ++i)
-    if ((rays.row(order[i]) - rays.row(order[i - least_heap])).norm() < stored_rounding) ++lined_up;
-  return 2 * lined_up > keys.size();
+    if ((rays.row(order[i]) - rays.row(order[i - least_heap])).norm() < same_ray * spread)
+      ++lined_up;
+  return spread > stored_rounding && 2 * lined_up > keys.size();
 }
 
 }  // namespace

@@ -43,13 +43,18 @@ struct RareEnds {
   }
 };
 
-/// +1 or -1 if that sign makes a column all but non-negative, and otherwise 0.
-double non_negative_sign(const Vector& column) {
-  // Of the squared length. Noise and sources that depend on each other leave some on the wrong
+/// Per column, the sign that makes it all but non-negative, or else 0. All are 0 unless that suits
+/// the matrix as a whole, since some columns of a signed one have one sign by chance.
+Vector non_negative_signs(const Matrix& columns) {
+  // Of a column's squared length, on average; noise and dependent sources leave some on the wrong
   // side.
-  constexpr double least_share = 0.8;
-  const double positive = column.cwiseMax(0).squaredNorm() / column.squaredNorm();
-  return positive > least_share ? 1 : positive < 1 - least_share ? -1 : 0;
+  constexpr double most_astray = 0.1;
+  if (columns.rows() == 0) return Vector::Zero(columns.cols());
+  const Eigen::ArrayXd positive =
+      columns.colwise().normalized().cwiseMax(0).colwise().squaredNorm();
+  const Eigen::ArrayXd astray = positive.min(1 - positive);
+  if (!(astray.mean() < most_astray)) return Vector::Zero(columns.cols());
+  return (astray < 2 * most_astray).select((positive - 0.5).sign(), 0);
 }
 
 }  // namespace
@@ -151,7 +156,8 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
     gaps.push_back(std::abs(means(i)) + profile.quantile(0.002));
   }
   const bool trusts_zero = is_one_sided && median(gaps) < 2;
-  const Matrix columns = to_channels * linalg::pseudo_inverse(edges.outputs.matrix);
+  const Vector by_column =
+      non_negative_signs(to_channels * linalg::pseudo_inverse(edges.outputs.matrix));
 
   Vector signs(k);
   Vector floors(k);  // about the mean
@@ -162,7 +168,7 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
-    if (columns.rows() > 0 && non_negative_sign(columns.col(i)) == -signs(i)) signs(i) *= -1;
+    if (by_column(i) != 0) signs(i) = by_column(i);
     // Its mean is too small to have a sign of its own.
     if (edges.is_rare[i] != 0) signs(i) = 1;
     is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edges.is_rare[i] != 0);
