@@ -17,6 +17,8 @@ struct Edge {
   /// v = Var(f) / p^2, with a margin for few samples. An entry of the unmixing matrix that rests on
   /// this edge has the variance v / N: the sharper the edge, the smaller.
   double blur = std::numeric_limits<double>::infinity();
+  /// Whether a few large values above it make much of the output's variance.
+  bool is_rare = false;
 };
 
 struct EdgeLimits {
@@ -31,6 +33,18 @@ inline double least_edge_samples(Index k, double count) {
 
 /// Below this, values are too far from the rest to belong to their edge.
 double outlier_bound(const Profile& profile);
+
+/// Which ends of an output of zero mean and unit variance hold a rare source's samples. Those lie
+/// beyond `outlier_bound`, but are no outliers.
+struct RareEnds {
+  bool below = false;
+  bool above = false;
+  /// Whether the other samples make little of the variance.
+  bool dominate = false;
+
+  explicit RareEnds(const Profile& profile);
+};
+
 /// The lower edge of least blur, not counting values under `bound`.
 Edge sharpest_edge(const Profile& profile, const EdgeLimits& limits, double bound);
 

@@ -21,6 +21,13 @@ EdgeFit EdgeFit::floor(const Moments& moments, const AffineMap& outputs, std::ve
     // Too stiff a start can stall on a heap of zeros.
     fit.last_.depth(i) = std::max(edges[i].depth, 1e-4 * edges[i].share + 1e-5);
     fit.blurs_(i) = edges[i].blur;
+    if (!edges[i].is_rare) continue;
+    fit.model_.rare.push_back(i);
+    if (edges[i].share < 0.5) continue;
+    // Where a rare source rests, the floor starts a whole deviation above the heap. It then feels
+    // what leaks in from other rare sources, which is that large.
+    fit.model_.outputs.bias(i) -= 1 - edges[i].depth;
+    fit.last_.depth(i) = 1;
   }
   fit.rescale(moments);
   return fit;

@@ -62,7 +62,12 @@ Vector EdgeLikelihood::precondition(const Vector& gradient) const {
   Matrix rest = unflatten(gradient, k(), width());
   const Vector own = rest.diagonal();
   rest.diagonal().setZero();
-  Matrix step = curvature.cwiseInverse().asDiagonal() * (rest * precision_);
+  // But one sample of a rare source may hold all its variance. Once that is below an edge, the
+  // curvature is as if all were, and a step past it would hardly be drawn back.
+  Matrix damping = Matrix::Ones(k(), width());
+  for (const Index j : model_.rare) damping.col(j) = share.cwiseMin(1).cwiseSqrt();
+  Matrix step = curvature.cwiseInverse().asDiagonal() *
+                damping.cwiseProduct(damping.cwiseProduct(rest) * precision_);
   step.diagonal() =
       own.array() / (1 + model_.stiffness.cwiseProduct(sums.cross.diagonal()).array());
   return flatten(step);

@@ -16,33 +16,6 @@ double bound_if_edge(const Profile& profile) {
   return profile.quantile(0.02) - profile.quantile(0.005) < 0.3 ? outlier_bound(profile) : far_away;
 }
 
-/// <y^2>, of the values between two bounds alone.
-double power_between(const Profile& profile, double low, double high) {
-  double sum = 0;
-  for (const Profile::Bin& bin : profile.bins())
-    if (const double y = (bin.low + bin.high) / 2; y > low && y < high) sum += bin.share * y * y;
-  return sum;
-}
-
-/// Which ends of an output of unit variance are a rare source's samples, and so are no outliers.
-struct RareEnds {
-  bool below = false;
-  bool above = false;
-
-  explicit RareEnds(const Profile& profile) {
-    // Faults scatter over all outputs, and make little of any. A rare source makes its own.
-    constexpr double least_share = 0.25;
-    const double low = outlier_bound(profile);
-    const double high = -outlier_bound(profile.mirrored());
-    // By difference, as the histogram cuts the farthest values short.
-    if (1 - power_between(profile, low, high) < least_share) return;
-    const double lower = power_between(profile, far_away, low);
-    const double upper = power_between(profile, high, -far_away);
-    below = lower > least_share * upper;
-    above = upper > least_share * lower;
-  }
-};
-
 /// Per column, the sign that makes it all but non-negative, or else 0. All are 0 unless that suits
 /// the matrix as a whole, since some columns of a signed one have one sign by chance.
 Vector non_negative_signs(const Matrix& columns) {
@@ -68,8 +41,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   Vector positions(k);
   Vector bounds(k);
   Vector ceilings(k);
-  is_rare.resize(k);
-  bool has_rare_ends = false;
+  std::vector<std::uint8_t> is_rare(k);
   for (Index i = 0; i < k; ++i) {
     Profile other = profiles[i].mirrored();
     RareEnds rare(profiles[i]);
@@ -85,8 +57,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     positions(i) = edge.position;
     bounds(i) = rare.below ? far_away : outlier_bound(profiles[i]);
     ceilings(i) = -bound_if_edge(other);
-    has_rare_ends = has_rare_ends || rare.above;
-    is_rare[i] = rare.above && !rare.below;
+    is_rare[i] = rare.above ? 1 : 0;
   }
   outputs = outputs.scaled(signs);
   outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
@@ -94,7 +65,8 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   // A rare source is so large where it is active that the least error in the unmixing takes the
   // other outputs past their edges. The rule would pick all its samples, so it is left to pick
   // none.
-  if (has_rare_ends) outliers = {AffineMap{Matrix::Zero(1, unmixing.cols()), Vector::Ones(1)}};
+  if (!indices_of(is_rare).empty())
+    outliers = {AffineMap{Matrix::Zero(1, unmixing.cols()), Vector::Ones(1)}};
 
   // A second look, with bins that are finest where the edges are.
   outputs.bias -= positions;
@@ -104,6 +76,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     lower.push_back(sharpest_edge(close[i], limits, bounds(i) - positions(i)));
     outputs.bias(i) -= lower[i].position;
     lower[i].position += positions(i);
+    lower[i].is_rare = is_rare[i] != 0;
   }
 }
 
@@ -168,10 +141,9 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
+    if (edge.is_rare) signs(i) = 1;  // its mean is too small to have a sign of its own
     if (by_column(i) != 0) signs(i) = by_column(i);
-    // Its mean is too small to have a sign of its own.
-    if (edges.is_rare[i] != 0) signs(i) = 1;
-    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edges.is_rare[i] != 0);
+    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edge.is_rare);
     const bool has_edge = signs(i) > 0 && edge.blur < 1;
     const double width = has_edge ? edge.depth / edge.share : 0.1;
     floors(i) = has_edge ? edge.position - width

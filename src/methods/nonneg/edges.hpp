@@ -16,8 +16,6 @@ struct Edges {
   std::vector<Edge> lower;
   /// Of the turned outputs about their means.
   std::vector<Profile> profiles;
-  /// Per output, whether a few large values on its upper side make much of its variance.
-  std::vector<std::uint8_t> is_rare;
   /// Picks the samples that lie far beyond an edge.
   kernels::Rule outliers;
 

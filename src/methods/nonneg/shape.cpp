@@ -31,6 +31,14 @@ std::vector<double> choose_knots(const Profile& profile) {
   return knots;
 }
 
+/// One deviation either side of the mean, where there are samples beyond.
+std::vector<double> rare_knots(const Profile& profile) {
+  std::vector<double> knots;
+  if (profile.share_below(-1) > 0) knots.push_back(-1);
+  if (profile.mirrored().share_below(-1) > 0) knots.push_back(1);
+  return knots;
+}
+
 /// Score matching: with phi = (y, hinges), the best coefficients are Cov(phi)^-1 <phi'>.
 /// Returns them, and the information.
 std::pair<Vector, double> match_score(const Profile& profile, const std::vector<double>& knots) {
@@ -66,9 +74,13 @@ void ShapeFit::learn_scores(const samples::Samples& samples, const AffineMap& ou
   slopes_.setZero(k, knot_count);
   linear_.resize(k);
   information_.resize(k);
+  is_rare_.resize(k);
   const std::vector<Profile> all = samples::profiles(samples, outputs, samples::even_bins);
   for (Index i = 0; i < k; ++i) {
-    const std::vector<double> knots = choose_knots(all[i]);
+    // A rare source's quantiles all lie where it rests. Hinges there would leave the score blind to
+    // what leaks in from another such source.
+    is_rare_[i] = RareEnds(all[i]).dominate ? 1 : 0;
+    const std::vector<double> knots = is_rare_[i] != 0 ? rare_knots(all[i]) : choose_knots(all[i]);
     const auto [coefficients, information] = match_score(all[i], knots);
     knots_.row(i).head(std::ssize(knots)) = to_vector(knots);
     slopes_.row(i).head(std::ssize(knots)) = coefficients.tail(std::ssize(knots));
@@ -83,9 +95,20 @@ Matrix ShapeFit::newton_step(const samples::Population& population,
   Matrix g =
       population.samples.average(kernels::HingeSums{outputs, to_table(knots_), to_table(slopes_)})
           .matrix(k, k);
-  g += linear_.asDiagonal() * outputs.covariance(population.moments);
-  Matrix step = (g.transpose() - g * information_.asDiagonal()).array() /
-                ((information_ * information_.transpose()).array() - 1);
+  const Matrix correlation = outputs.covariance(population.moments);
+  g += linear_.asDiagonal() * correlation;
+  // A rare source is too large for a common one's score to measure its leak, but their correlation
+  // does. So in such a pair the common one counts as Gaussian.
+  Matrix information = information_.replicate(1, k);
+  for (const Index j : indices_of(is_rare_)) {
+    for (Index i = 0; i < k; ++i) {
+      if (is_rare_[i] != 0) continue;
+      g(i, j) = correlation(i, j);
+      information(i, j) = 1;
+    }
+  }
+  Matrix step = (g.transpose() - g.cwiseProduct(information.transpose())).array() /
+                (information.cwiseProduct(information.transpose()).array() - 1);
   step.diagonal().setZero();
   return step;
 }
@@ -128,7 +151,8 @@ optimize::Outcome ShapeFit::refine(const samples::Population& population,
     return std::nullopt;
   };
   const auto state = [&](Archive& archive) {
-    archive(unmixing_, linear_, knots_, slopes_, information_, earlier, stride, iteration, stall);
+    archive(unmixing_, linear_, knots_, slopes_, information_, is_rare_, earlier, stride, iteration,
+            stall);
   };
   return monitor.run({state, [&] { return unmixing_; }, iterate});
 }

@@ -31,6 +31,7 @@ class ShapeFit {
   Matrix knots_;
   Matrix slopes_;
   Vector information_;  ///< <score^2>: 1 for a Gaussian, and more for any other shape.
+  std::vector<std::uint8_t> is_rare_;  ///< Whether a few samples make nearly all of an output.
 };
 
 }  // namespace orthant::nonneg
