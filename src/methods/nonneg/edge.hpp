@@ -17,8 +17,10 @@ struct Edge {
   /// v = Var(f) / p^2, with a margin for few samples. An entry of the unmixing matrix that rests on
   /// this edge has the variance v / N: the sharper the edge, the smaller.
   double blur = std::numeric_limits<double>::infinity();
-  /// Whether a few large values above it make much of the output's variance.
-  bool is_rare = false;
+  /// If a few large values above it make much of the output's variance, their share of the samples.
+  double rare_share = 0;
+
+  bool is_rare() const { return rare_share > 0; }
 };
 
 struct EdgeLimits {

@@ -21,9 +21,8 @@ EdgeFit EdgeFit::floor(const Moments& moments, const AffineMap& outputs, std::ve
     // Too stiff a start can stall on a heap of zeros.
     fit.last_.depth(i) = std::max(edges[i].depth, 1e-4 * edges[i].share + 1e-5);
     fit.blurs_(i) = edges[i].blur;
-    if (!edges[i].is_rare) continue;
-    fit.model_.rare.push_back(i);
-    if (edges[i].share < 0.5) continue;
+    fit.model_.rare_shares.push_back(edges[i].rare_share);
+    if (!edges[i].is_rare() || edges[i].share < 0.5) continue;
     // Where a rare source rests, the floor starts a whole deviation above the heap. It then feels
     // what leaks in from other rare sources, which is that large.
     fit.model_.outputs.bias(i) -= 1 - edges[i].depth;
@@ -57,7 +56,12 @@ void EdgeFit::rescale(const Moments& moments) {
 
 /// Of a typical entry of the unmixing matrix. Also updates each row's ratio to it.
 double EdgeFit::sampling_error(Index count) {
-  const Vector errors = (blurs_ / static_cast<double>(count)).cwiseSqrt().cwiseMax(5e-7);
+  // Float32 resolves no less, and a rare source's values are larger by the root of its rarity.
+  constexpr double least_error = 5e-7;
+  Vector errors = (blurs_ / static_cast<double>(count)).cwiseSqrt().cwiseMax(least_error);
+  for (Index i = 0; i < std::ssize(model_.rare_shares); ++i)
+    if (const double share = model_.rare_shares[i]; share > 0)
+      errors(i) = std::max(errors(i), least_error / std::sqrt(share));
   const double typical = std::exp(errors.array().log().mean());
   model_.error_ratios = errors / typical;
   return typical;
@@ -89,10 +93,31 @@ optimize::Outcome EdgeFit::search(const samples::Population& population, const E
                monitor);
   model_.outputs = problem.outputs();
   last_ = problem.negativity();
+  remove_leaks(population);
   if (!model_.learns_floor)
     blurs_ =
         (last_.cross.diagonal().array() / last_.share.array().square().max(1e-30)).max(1e-9).min(1);
   return outcome;
+}
+
+/// Adding a rare source to a common one crosses no edge, and hardly changes L, so a search may end
+/// with such a leak. Their correlation shows it.
+void EdgeFit::remove_leaks(const samples::Population& population) {
+  constexpr double standard_errors = 3;
+  const std::vector<double>& rare = model_.rare_shares;
+  if (std::ranges::count(rare, 0.0) == std::ssize(rare)) return;
+  const Matrix covariance = model_.outputs.covariance(population.moments);
+  const double chance =
+      standard_errors / std::sqrt(static_cast<double>(population.samples.count()));
+  Matrix leaks = Matrix::Zero(k(), k());
+  for (Index i = 0; i < k(); ++i)
+    for (Index j = 0; j < k(); ++j)
+      if (rare[i] == 0 && rare[j] > 0 &&
+          covariance(i, j) > chance * std::sqrt(covariance(i, i) * covariance(j, j)))
+        leaks(i, j) = covariance(i, j) / covariance(j, j);
+  model_.outputs = model_.outputs.mixed(Matrix::Identity(k(), k()) - leaks);
+  // A rare source rests that far below its floor.
+  model_.outputs.bias -= leaks * last_.depth;
 }
 
 /// One Newton step, taken on trust: the next round's pass would be needed to check it anyway.

@@ -46,6 +46,7 @@ class EdgeFit {
   EdgeLikelihood pose(const samples::Population& population) const;
   optimize::Outcome search(const samples::Population& population, const Effort& effort,
                            optimize::Monitor& monitor);
+  void remove_leaks(const samples::Population& population);
   void leap(const samples::Population& population, optimize::Monitor& monitor);
   bool stiffen(const samples::Population& population);
   bool lower_floors(const samples::Population& population);

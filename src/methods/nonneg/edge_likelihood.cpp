@@ -62,10 +62,13 @@ Vector EdgeLikelihood::precondition(const Vector& gradient) const {
   Matrix rest = unflatten(gradient, k(), width());
   const Vector own = rest.diagonal();
   rest.diagonal().setZero();
-  // But one sample of a rare source may hold all its variance. Once that is below an edge, the
-  // curvature is as if all were, and a step past it would hardly be drawn back.
+  // But a rare source may have no sample below an edge. Count on one, which holds its part of the
+  // variance: a step that overshot would hardly be drawn back.
   Matrix damping = Matrix::Ones(k(), width());
-  for (const Index j : model_.rare) damping.col(j) = share.cwiseMin(1).cwiseSqrt();
+  for (Index j = 0; j < std::ssize(model_.rare_shares); ++j)
+    if (const double active = model_.rare_shares[j] * static_cast<double>(samples_.count());
+        active > 0)
+      damping.col(j) = (std::max(active, 1.0) * share).cwiseMin(1).cwiseSqrt();
   Matrix step = curvature.cwiseInverse().asDiagonal() *
                 damping.cwiseProduct(damping.cwiseProduct(rest) * precision_);
   step.diagonal() =

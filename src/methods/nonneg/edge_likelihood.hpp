@@ -18,8 +18,8 @@ class EdgeLikelihood : public optimize::Problem {
     bool learns_floor = true;
     /// Each row's sampling error, as a multiple of the typical one.
     Vector error_ratios;
-    /// The outputs that are rare sources.
-    std::vector<Index> rare;
+    /// Each output's `Edge::rare_share`; empty if none is known.
+    std::vector<double> rare_shares;
   };
 
   /// @param bins For a histogram of the negative values in each pass.

@@ -41,7 +41,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   Vector positions(k);
   Vector bounds(k);
   Vector ceilings(k);
-  std::vector<std::uint8_t> is_rare(k);
+  Vector rare_shares(k);
   for (Index i = 0; i < k; ++i) {
     Profile other = profiles[i].mirrored();
     RareEnds rare(profiles[i]);
@@ -57,7 +57,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     positions(i) = edge.position;
     bounds(i) = rare.below ? far_away : outlier_bound(profiles[i]);
     ceilings(i) = -bound_if_edge(other);
-    is_rare[i] = rare.above ? 1 : 0;
+    rare_shares(i) = rare.above ? other.share_below(outlier_bound(other)) : 0;
   }
   outputs = outputs.scaled(signs);
   outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
@@ -65,7 +65,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   // A rare source is so large where it is active that the least error in the unmixing takes the
   // other outputs past their edges. The rule would pick all its samples, so it is left to pick
   // none.
-  if (!indices_of(is_rare).empty())
+  if (!rare_shares.isZero(0))
     outliers = {AffineMap{Matrix::Zero(1, unmixing.cols()), Vector::Ones(1)}};
 
   // A second look, with bins that are finest where the edges are.
@@ -76,7 +76,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     lower.push_back(sharpest_edge(close[i], limits, bounds(i) - positions(i)));
     outputs.bias(i) -= lower[i].position;
     lower[i].position += positions(i);
-    lower[i].is_rare = is_rare[i] != 0;
+    lower[i].rare_share = rare_shares(i);
   }
 }
 
@@ -141,9 +141,9 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
-    if (edge.is_rare) signs(i) = 1;  // its mean is too small to have a sign of its own
+    if (edge.is_rare()) signs(i) = 1;  // its mean is too small to have a sign of its own
     if (by_column(i) != 0) signs(i) = by_column(i);
-    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edge.is_rare);
+    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edge.is_rare());
     const bool has_edge = signs(i) > 0 && edge.blur < 1;
     const double width = has_edge ? edge.depth / edge.share : 0.1;
     floors(i) = has_edge ? edge.position - width
