@@ -4,14 +4,30 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "linalg/dense.hpp"
 
 namespace orthant::nonneg {
 namespace {
 
+constexpr double far_away = -1e6;
+
 /// A long tail is no edge, and has no outliers by this measure.
 double bound_if_edge(const Profile& profile) {
-  constexpr double far_away = -1e6;
   return profile.quantile(0.02) - profile.quantile(0.005) < 0.3 ? outlier_bound(profile) : far_away;
+}
+
+/// Per column, the sign that makes it all but non-negative, or else 0. All are 0 unless that suits
+/// the matrix as a whole, since some columns of a signed one have one sign by chance.
+Vector non_negative_signs(const Matrix& columns) {
+  // Of a column's squared length, on average; noise and dependent sources leave some on the wrong
+  // side.
+  constexpr double most_astray = 0.1;
+  if (columns.rows() == 0) return Vector::Zero(columns.cols());
+  const Eigen::ArrayXd positive =
+      columns.colwise().normalized().cwiseMax(0).colwise().squaredNorm();
+  const Eigen::ArrayXd astray = positive.min(1 - positive);
+  if (!(astray.mean() < most_astray)) return Vector::Zero(columns.cols());
+  return (astray < 2 * most_astray).select((positive - 0.5).sign(), 0);
 }
 
 }  // namespace
@@ -24,23 +40,33 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
   Vector signs = Vector::Ones(k);
   Vector positions(k);
   Vector bounds(k);
-  std::vector<double> ceilings;
+  Vector ceilings(k);
+  Vector rare_shares(k);
   for (Index i = 0; i < k; ++i) {
     Profile other = profiles[i].mirrored();
-    Edge edge = sharpest_edge(profiles[i], limits, outlier_bound(profiles[i]));
-    if (const Edge upper = sharpest_edge(other, limits, outlier_bound(other));
-        upper.blur < edge.blur) {
+    RareEnds rare(profiles[i]);
+    Edge edge =
+        sharpest_edge(profiles[i], limits, rare.below ? far_away : outlier_bound(profiles[i]));
+    const Edge upper = sharpest_edge(other, limits, rare.above ? far_away : outlier_bound(other));
+    if (rare.below != rare.above ? rare.below : upper.blur < edge.blur) {
       std::swap(profiles[i], other);
+      std::swap(rare.below, rare.above);
       signs(i) = -1;
       edge = upper;
     }
     positions(i) = edge.position;
-    bounds(i) = outlier_bound(profiles[i]);
-    ceilings.push_back(-bound_if_edge(other) - bounds(i));
+    bounds(i) = rare.below ? far_away : outlier_bound(profiles[i]);
+    ceilings(i) = -bound_if_edge(other);
+    rare_shares(i) = rare.above ? other.share_below(outlier_bound(other)) : 0;
   }
   outputs = outputs.scaled(signs);
   outliers = {AffineMap{outputs.matrix, outputs.bias - bounds}, kernels::Rule::Test::any_negative,
-              ceilings};
+              to_list(ceilings - bounds)};
+  // A rare source is so large where it is active that the least error in the unmixing takes the
+  // other outputs past their edges. The rule would pick all its samples, so it is left to pick
+  // none.
+  if (!rare_shares.isZero(0))
+    outliers = {AffineMap{Matrix::Zero(1, unmixing.cols()), Vector::Ones(1)}};
 
   // A second look, with bins that are finest where the edges are.
   outputs.bias -= positions;
@@ -50,6 +76,7 @@ Edges::Edges(const samples::Population& population, const Matrix& unmixing)
     lower.push_back(sharpest_edge(close[i], limits, bounds(i) - positions(i)));
     outputs.bias(i) -= lower[i].position;
     lower[i].position += positions(i);
+    lower[i].rare_share = rare_shares(i);
   }
 }
 
@@ -78,7 +105,19 @@ bool Edges::look_non_negative() const {
   return 4 * sharp >= std::ssize(lower) || median(reaches) < 1.9;
 }
 
-AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero) {
+Matrix way_to_channels(const prepare::Frame& frame, const Matrix& inverse) {
+  // Of the channels' variance: noise about zero, as after a dark frame is taken off, has less.
+  constexpr double most_negative = 0.01;
+  const Vector units =
+      reciprocals(frame.channels.deviation).cwiseProduct(frame.channels.weights.cwiseSign());
+  const Matrix values = frame.excerpt * units.asDiagonal();
+  const bool is_non_negative =
+      values.cwiseMin(0).squaredNorm() < most_negative * static_cast<double>(values.size());
+  return is_non_negative ? Matrix(units.asDiagonal() * inverse) : Matrix(0, inverse.cols());
+}
+
+AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero,
+                 const Matrix& to_channels) {
   const Index k = edges.outputs.outputs();
   const Vector means = edges.outputs.matrix * (moments.mean - zero);
   // The data's zero is a true one if every output lies on one side of it, and most begin near it.
@@ -90,15 +129,21 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero)
     gaps.push_back(std::abs(means(i)) + profile.quantile(0.002));
   }
   const bool trusts_zero = is_one_sided && median(gaps) < 2;
+  const Vector by_column =
+      non_negative_signs(to_channels * linalg::pseudo_inverse(edges.outputs.matrix));
 
   Vector signs(k);
   Vector floors(k);  // about the mean
   bool keeps_zero = true;
+  bool is_above_zero = trusts_zero;
   for (Index i = 0; i < k; ++i) {
     const Edge& edge = edges.lower[i];
     const double skewness = edges.profiles[i].skewness();
     const bool skew_decides = !trusts_zero && std::abs(skewness) > 0.7;
     signs(i) = (skew_decides ? skewness : means(i)) < 0 ? -1 : 1;
+    if (edge.is_rare()) signs(i) = 1;  // its mean is too small to have a sign of its own
+    if (by_column(i) != 0) signs(i) = by_column(i);
+    is_above_zero = is_above_zero && (signs(i) * means(i) >= 0 || edge.is_rare());
     const bool has_edge = signs(i) > 0 && edge.blur < 1;
     const double width = has_edge ? edge.depth / edge.share : 0.1;
     floors(i) = has_edge ? edge.position - width
@@ -106,7 +151,7 @@ AffineMap ground(const Edges& edges, const Moments& moments, const Vector& zero)
     keeps_zero = keeps_zero && signs(i) * means(i) + floors(i) > -(4 * width + 0.05);
   }
   const Matrix unmixing = signs.asDiagonal() * edges.outputs.matrix;
-  if (keeps_zero || trusts_zero) return {unmixing, -unmixing * zero};
+  if (keeps_zero || is_above_zero) return {unmixing, -unmixing * zero};
   return {unmixing, -unmixing * moments.mean - floors};
 }
 

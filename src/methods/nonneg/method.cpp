@@ -4,6 +4,7 @@
 
 #include "base/names.hpp"
 #include "linalg/dense.hpp"
+#include "methods/nonneg/edges.hpp"
 #include "methods/nonneg/nonneg.hpp"
 #include "methods/white_space.hpp"
 #include "metrics/metrics.hpp"
@@ -14,6 +15,12 @@
 namespace orthant::nonneg {
 namespace {
 
+/// A cone needs no dimension for its mean, and so can have a source more than the data's rank.
+bool may_fit_cone(const Options& options) {
+  return is_refined(options) && options.refinement != Refinement::shape &&
+         options.refinement != Refinement::floor;
+}
+
 class NonnegSeparator : public methods::Separator {
  public:
   NonnegSeparator(const prepare::Frame& frame, const Options& options)
@@ -23,15 +30,13 @@ class NonnegSeparator : public methods::Separator {
         white_(frame),
         weights_(prepare::used_weights(frame.span, frame.channels)) {
     const Index rank = frame.span.rank();
-    const Refinement wanted = options.refinement.value_or(Refinement::automatic);
-    const bool may_use_cone = wanted != Refinement::shape && wanted != Refinement::floor;
-    if (is_refined(options) && k_ <= rank + (may_use_cone ? 1 : 0))
+    if (is_refined(options) && k_ <= rank + (may_fit_cone(options) ? 1 : 0))
       uncentred_ = prepare::whiten_about_origin(frame.span, frame.axes, white_.whitening(),
                                                 frame.channels, weights_, k_);
     if (k_ > rank && uncentred_.matrix.rows() == 0) white_.refuse_count();
     if (uncentred_.extra_row.rows() > 0)
       white_.add_coordinates(uncentred_.extra_row, uncentred_.extra_column);
-    const bool must_be_mixture = wanted == Refinement::mixture;
+    const bool must_be_mixture = options.refinement == Refinement::mixture;
     if (is_refined(options)) view_ = mixture::view_of(frame, must_be_mixture);
     if (view_) {
       white_.add_coordinates_for(view_->rows());
@@ -111,6 +116,7 @@ class NonnegSeparator : public methods::Separator {
       space.viewed = {view_->rows() * white_.inverse(),
                       view_->rows() * (frame_.channels.mean.array() - view_->dark_level).matrix()};
     }
+    space.to_channels = way_to_channels(frame_, white_.inverse());
     const Vector widths = reciprocals(weights_);
     const Matrix scaled = projection() * widths.asDiagonal();
     const Vector& variances = frame_.axes.variances;
@@ -152,10 +158,10 @@ class NonnegMethod : public methods::Definition {
   prepare::Needs needs(const Options& options) const override {
     prepare::Needs own = Definition::needs(options);
     own.trusts_gap = true;
-    const Refinement wanted = options.refinement.value_or(Refinement::automatic);
-    own.fits_fractions =
-        is_refined(options) && (wanted == Refinement::automatic || wanted == Refinement::cone);
+    own.fits_fractions = may_fit_cone(options);
     own.screening = is_refined(options);
+    if (is_refined(options) && options.refinement.value_or(Refinement::automatic) == Refinement::automatic)
+      own.levels = prepare::Levels::own_if_signed;
     return own;
   }
 

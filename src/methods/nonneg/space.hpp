@@ -14,6 +14,8 @@ struct Space {
   /// From the stored coordinates, and from the uncentred ones, to the channels.
   Matrix inverse;
   Matrix uncentred_inverse;
+  /// See `way_to_channels`.
+  Matrix to_channels;
   SensorNoise noise;
   /// Where the data may be a physical mixture; and then that view's coordinates.
   const mixture::View* view = nullptr;
