@@ -1,57 +1,52 @@
 #pragma once
 
 #include <array>
-#include <cstdlib>
 #include <orthant/table.hpp>
 
 /// Every number on which the default's decisions about non-negative data rest, but for
 /// `kernels::DirectionWeight`. docs/mixtures.md has the error with each halved and doubled.
 namespace orthant::mixture {
-inline double knob(const char* n, double v) {
-  return getenv(n) ? (v ? v : 1) * atof(getenv(n)) : v;
-}
 
 /// Data may be a physical mixture if its negative part, without noise, is at most this share of its
 /// length. A subtracted baseline leaves less; signed data about zero has 0.7.
-inline const double most_negative_data = knob("most_negative_data", 0.25);
+constexpr double most_negative_data = 0.25;
 /// The same for a mixing column: 3 degrees, which is about the error of a good fit.
-inline const double most_negative_column = knob("most_negative_column", 0.05);
+constexpr double most_negative_column = 0.05;
 /// Outputs are independent up to this mean mutual information of a pair, in nats: that of Gaussians
 /// which correlate by 0.4. Pictures, sounds and noisy outputs of independent sources stay below it.
-inline const double most_mutual_information = knob("most_mutual_information", 0.08);
+constexpr double most_mutual_information = 0.08;
 /// Data that varies by less than this share of its mean sits on offsets, as electrodes do, and its
 /// being positive says nothing.
-inline const double least_spread = knob("least_spread", 0.02);
+constexpr double least_spread = 0.02;
 /// Two solutions are the same within this mean angle, in degrees.
-inline const double same_answer = knob("same_answer", 3);
+constexpr double same_answer = 3;
 /// Channels are weighted by their noise if its variance differs between them by this ratio; less
 /// could be chance, and would change little.
-inline const double uneven_noise = knob("uneven_noise", 2);
+constexpr double uneven_noise = 2;
 /// A flat dark level must explain all but this share of the mean that the sources leave over.
-inline const double most_unexplained_level = knob("most_unexplained_level", 0.05);
+constexpr double most_unexplained_level = 0.05;
 
 /// The share of the samples that is averaged into the k purest: enough to thin out their noise.
-inline const double pure_share = knob("pure_share", 0.01);
+constexpr double pure_share = 0.01;
 /// A cluster of pure samples reaches no further than this towards the other materials.
-inline const double widest_cluster = knob("widest_cluster", 0.4);
+constexpr double widest_cluster = 0.4;
 /// What a material must explain of a sample's misfit to count as present: little in designed
 /// mixtures, and several times the misfit in scenes, whose materials vary. Each is tried.
-inline const std::array<double, 3> sparsities{knob("sparsities", knob("s0", 0.1)),
-                                              knob("sparsities", 1.0), knob("sparsities", 3.0)};
+inline constexpr std::array<double, 3> sparsities{0.1, 1.0, 3.0};
 /// Of Student's distribution, for the distance from a face: real misfits have heavy tails.
-inline const double degrees_of_freedom = knob("degrees_of_freedom", 4);
+constexpr double degrees_of_freedom = 4;
 /// A search ends when no column turns further in a step, in radians: the errors that the model
 /// leaves on measured data are fifty times larger.
-inline const double default_tolerance = knob("default_tolerance", 5e-4);
+constexpr double default_tolerance = 5e-4;
 /// An evidence of one nat a point is known to about this. Ties go to the candidate that assumes
 /// less.
-inline const double tie_margin = knob("tie_margin", 0.1);
+constexpr double tie_margin = 0.05;
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.
-inline const double rival_margin = knob("rival_margin", 0.25);
+constexpr double rival_margin = 0.25;
 
 /// Trials run on this many points, which show a share of 1% to a quarter of itself.
-inline const Index trial_points = knob("trial_points", 2000);
+constexpr Index trial_points = 2000;
 /// The variance of a direction where there is no noise: that of float32's rounding, amplified.
-inline const double least_variance = knob("least_variance", 1e-8);
+constexpr double least_variance = 1e-8;
 
 }  // namespace orthant::mixture

@@ -87,7 +87,7 @@ struct Chains {
 FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
   // Of EM, for the faces' weights and the scale; later ones change no ranking.
   constexpr int rounds = 8;
-  const double nu = degrees_of_freedom;
+  constexpr double nu = degrees_of_freedom;
   const Index k = points.k();
   Chains chains(points, edges.colwise().normalized());
   // The further dimension stands for all that lies outside.
@@ -97,7 +97,7 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
   const Eigen::Array<double, 1, Eigen::Dynamic> across =
       Eigen::ArrayXd::LinSpaced(k, static_cast<double>(k), 1);
   chains.log_densities.rowwise() +=
-      across.unaryExpr([&](double p) { return std::lgamma((nu + p) / 2) - std::lgamma(nu / 2); });
+      across.unaryExpr([](double p) { return std::lgamma((nu + p) / 2) - std::lgamma(nu / 2); });
 
   Eigen::ArrayXd log_weights =
       Eigen::ArrayXd::Constant(chains.face_count, -std::log(chains.face_count));

@@ -4,7 +4,6 @@
 
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
-#include "mixture/admission.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
 #include "mixture/evidence.hpp"
@@ -57,42 +56,6 @@ double variance_about_faces(Points points, std::uint64_t seed) {
 }
 
 }  // namespace
-
-Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates) {
-  // The even draw shows a material that makes up this many of its samples; rarer ones are fetched.
-  constexpr Index enough_of_a_material = 30;
-  const Index even_count = 4 * trial_points;
-  const samples::Samples even = all.samples.subset(even_count);
-  Matrix stored = even.gather();
-  Vector copies = Vector::Ones(stored.rows());
-  if (const double stride =
-          static_cast<double>(all.samples.count()) / static_cast<double>(even.count());
-      stride > 1) {
-    const Matrix whitening = linalg::symmetric_power(all.moments.covariance, -0.5);
-    const AffineMap white{whitening, -whitening * all.moments.mean};
-    const Vector distances =
-        ((stored * whitening).rowwise() + white.bias.transpose()).rowwise().norm();
-    const Index beyond =
-        std::clamp(static_cast<Index>(2 * trial_points / stride), Index{1}, enough_of_a_material);
-    const double reach = order_statistic(to_list(distances), distances.size() - 1 - beyond);
-    if (const std::optional<samples::Samples> far =
-            all.samples.working_set({white.scaled(Vector::Constant(white.outputs(), 1 / reach)),
-                                     kernels::Rule::Test::longer_than_one},
-                                    0)) {
-      const Matrix fetched = far->gather();
-      std::vector<Index> near;
-      for (Index n = 0; n < distances.size(); ++n)
-        if (distances(n) <= reach) near.push_back(n);
-      Matrix both(std::ssize(near) + fetched.rows(), stored.cols());
-      both << stored(near, every), fetched;
-      stored = std::move(both);
-      copies.setOnes(stored.rows());
-      copies.head(std::ssize(near)) *= stride;
-    }
-  }
-  return {(stored * coordinates.matrix.transpose()).rowwise() + coordinates.bias.transpose(),
-          copies};
-}
 
 Family::Family(const View& view, const Pilot& pilot, std::uint64_t seed,
                const samples::Samples& samples)
@@ -212,10 +175,6 @@ void Family::rank() {
       best->evidence = std::max(best->evidence, gain(best->search.columns(), other->side, false));
     if (beats_best()) best = other;
   }
-  if (getenv("DBG"))
-    for (const auto& c : candidates_)
-      fprintf(stderr, "DBG %s%.2f %.1f\n", &c == &*best ? "*" : "", c.evidence,
-              angles_to(mixing(best->search), mixing(c.search)).mean());
   std::iter_swap(candidates_.begin(), best);
 }
 

@@ -1,23 +1,11 @@
 #pragma once
 
-#include <memory>
-
 #include "mixture/face_search.hpp"
+#include "mixture/pilot.hpp"
 #include "mixture/points.hpp"
 #include "mixture/view.hpp"
 
 namespace orthant::mixture {
-
-/// Some of the samples, on the root, in a view's coordinates.
-struct Pilot {
-  Matrix points;
-  /// How many samples each stands for, in any unit.
-  Vector copies;
-};
-
-/// An even draw, and with it the furthest samples of all, so that no rare material is missed.
-/// @param coordinates From the stored samples to the view's.
-Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates);
 
 /// The family's candidates. A mixture X = S A' has two cones: the samples lie in that of A, and the
 /// channels in that of S. Either may have pure points or filled faces, so each is bounded from

@@ -24,10 +24,6 @@ class Judge {
     std::optional<Candidate> independent = trials_.independent(Refinement::automatic);
     if (!independent) return {Signed{}};
     const Findings found = examine(*independent);
-    if (getenv("DBG"))
-      fmt::print(stderr, "DBG signed {} sharp {} mi {:.3f} negcol {} lost {}\n",
-                 !independent->edges.look_non_negative(), independent->is_sharp(),
-                 found.information, found.has_negative_columns, space_.lost_a_dimension);
     // Signed sources are the last resort, so of data that may be a mixture they must be
     // independent.
     if (!independent->edges.look_non_negative() && !sums_to_one() &&
@@ -42,7 +38,6 @@ class Judge {
     Mixture family = propose_mixtures();
     const Matrix mixing = mixing_of(*independent);
     const double evidence = std::max(family->evidence_for(mixing), 0.0);
-    if (getenv("DBG")) fmt::print(stderr, "DBG contest {:.2f}\n", evidence);
     if (family->candidates()[0].evidence > evidence + mixture::rival_margin)
       return best_of(std::move(family),
                      "a mixture explains the data better than independent sources");

@@ -160,7 +160,8 @@ class NonnegMethod : public methods::Definition {
     own.trusts_gap = true;
     own.fits_fractions = may_fit_cone(options);
     own.screening = is_refined(options);
-    if (is_refined(options) && options.refinement.value_or(Refinement::automatic) == Refinement::automatic)
+    if (is_refined(options) &&
+        options.refinement.value_or(Refinement::automatic) == Refinement::automatic)
       own.levels = prepare::Levels::own_if_signed;
     return own;
   }

@@ -122,8 +122,7 @@ std::optional<Solution> solve(const samples::Population& all, const Space& space
                               optimize::Monitor& monitor) {
   if (!is_refined(options)) return solve_as_the_paper(all, space.white, start, options, monitor);
   const Index k = space.uncentred.outputs();
-  samples::Population pilot =
-      all.pilot(std::max<Index>(prepare::start_samples(k), 32768));
+  samples::Population pilot = all.pilot(std::max<Index>(prepare::start_samples(k), 32768));
   Choice choice = judge(all, pilot, space, start, options, monitor);
   // A pilot that is no copy has taken its outliers out of all the samples.
   const samples::Population& screened = pilot.samples.is_all() ? pilot : all;
