@@ -1,5 +1,8 @@
 #include "prepare/bulk.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
 
@@ -9,7 +12,9 @@ namespace {
 /// Leaves out at least one value, however few there are.
 double usual_top(const Vector& values) {
   const auto last = static_cast<double>(values.size() - 1);
-  return order_statistic(to_list(values), static_cast<Index>(last * (1 - rare_share)));
+  std::vector<double> top(values.size() - static_cast<Index>(last * (1 - rare_share)));
+  std::partial_sort_copy(values.begin(), values.end(), top.begin(), top.end(), std::greater());
+  return top.back();
 }
 
 }  // namespace

@@ -77,7 +77,8 @@ Screened screen(samples::Samples all, const Survey& survey, Index saturated) {
       (folding * survey.variances.cwiseMax(0).cwiseSqrt().asDiagonal()).rowwise().stableNorm();
 
   // Once a channel's maximum is out, the values below it must not be taken for another.
-  if (const auto rule = saturated == 0 ? saturation_rule(channels) : std::nullopt) {
+  if (const auto rule =
+          saturated == 0 && !survey.is_wide ? saturation_rule(channels) : std::nullopt) {
     const Index before = all.count();
     all = all.without(*rule);
     saturated = before - all.count();
@@ -90,8 +91,9 @@ Screened screen(samples::Samples all, const Survey& survey, Index saturated) {
   const Bulk bulk(values, deviations);
   if (!(bulk.has_suspects && is_first) && !may_be_inflated(bulk, folding, survey))
     return {all, saturated};
-  const Acquittal acquittal =
-      acquit(bulk, all.gather(fold, handful, suspect_rule(bulk.whitening, bulk, folding)));
+  const Matrix suspects = all.gather(fold, handful, suspect_rule(bulk.whitening, bulk, folding));
+  if (suspects.rows() == 0) return {all, saturated};
+  const Acquittal acquittal = acquit(bulk, suspects);
   if (acquittal.has_faults) all = all.without(suspect_rule(acquittal.whitening, bulk, folding));
   return {all, saturated};
 }

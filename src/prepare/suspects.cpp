@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace orthant::prepare {
 namespace {
@@ -37,10 +38,14 @@ class Inquiry {
   Acquittal run() && {
     drop_stuck();
     // A rarer source stands out once the samples of the commoner ones are gone.
-    while (admit_each([&](Index t) { return !sharers(t).empty(); })) continue;
+    for (std::size_t before = 0; std::exchange(before, open_.size()) != open_.size();)
+      for (const Index leader : std::vector(open_))
+        if (std::ranges::count(open_, leader) > 0) admit(sharers(leader));
     // What is odd, but in no channel far from the usual, does the fit little harm, and may be all
     // there is of a material.
-    admit_each([&](Index t) { return !bulk_.range.has_peak(values_.row(t)); });
+    std::vector<Index> harmless = open_;
+    std::erase_if(harmless, [&](Index t) { return bulk_.range.has_peak(values_.row(t)); });
+    admit(harmless);
     return {shrinking_ * bulk_.whitening, (remaining().array() > limit()).any()};
   }
 
@@ -90,19 +95,17 @@ class Inquiry {
     open_ = std::move(unstuck);
   }
 
-  /// Makes room for the open suspects that pass a test, greatest first. Tells whether any did.
-  template <class Test>
-  bool admit_each(const Test& passes) {
-    const std::size_t before = open_.size();
-    for (const Index t : std::vector(open_)) {
+  /// Makes room for some suspects, and so for all that they span.
+  void admit(const std::vector<Index>& suspects) {
+    if (suspects.empty()) return;
+    for (const Index t : suspects) {
       const Vector place = shrinking_ * white_.row(t).transpose();
-      if (place.norm() <= limit() || !passes(t)) continue;
+      if (place.norm() <= limit()) continue;
       const Vector unit = place.normalized();
       shrinking_ -= (1 - bulk_.radius / place.norm()) * unit * (unit.transpose() * shrinking_);
-      const Vector left = remaining();
-      std::erase_if(open_, [&](Index other) { return left(other) <= limit(); });
     }
-    return open_.size() < before;
+    const Vector left = remaining();
+    std::erase_if(open_, [&](Index t) { return left(t) <= limit(); });
   }
 
   const Bulk& bulk_;

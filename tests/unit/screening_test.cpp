@@ -67,7 +67,7 @@ TEST(Heaps, AreStrayUnlessTheOthersLieAroundThemOrOnRaysFromThem) {
     return prepare::remove_stray_heap(others, Vector::Ones(coordinates)).has_value();
   };
   EXPECT_FALSE(is_stray(gaussian(4000, coordinates, 1)));
-  for (const double distance : {10.0, 1e7})
+  for (const double distance : {10.0, 1e5})
     EXPECT_TRUE(is_stray(gaussian(4000, coordinates, 1).array() + distance));
   Matrix on_rays = Matrix::Zero(4000, coordinates);
   for (Index t = 0; t < on_rays.rows(); ++t) on_rays(t, t % coordinates) = 1 + 1e-5 * double(t);

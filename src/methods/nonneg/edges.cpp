@@ -19,14 +19,16 @@ double bound_if_edge(const Profile& profile) {
 /// Per column, the sign that makes it all but non-negative, or else 0. All are 0 unless that suits
 /// the matrix as a whole, since some columns of a signed one have one sign by chance.
 Vector non_negative_signs(const Matrix& columns) {
-  // Of a column's squared length, on average; noise and dependent sources leave some on the wrong
+  // Of the matrix's squared length; noise and dependent sources leave some on the wrong
   // side.
   constexpr double most_astray = 0.1;
   if (columns.rows() == 0) return Vector::Zero(columns.cols());
   const Eigen::ArrayXd positive =
       columns.colwise().normalized().cwiseMax(0).colwise().squaredNorm();
   const Eigen::ArrayXd astray = positive.min(1 - positive);
-  if (!(astray.mean() < most_astray)) return Vector::Zero(columns.cols());
+  const Vector powers = columns.colwise().squaredNorm();
+  if (!(powers.dot(astray.matrix()) < most_astray * powers.sum()))
+    return Vector::Zero(columns.cols());
   return (astray < 2 * most_astray).select((positive - 0.5).sign(), 0);
 }
 
