@@ -7,11 +7,13 @@
 /// `kernels::DirectionWeight`. docs/mixtures.md has the error with each halved and doubled.
 namespace orthant::mixture {
 
-/// Data may be a physical mixture if its negative part, without noise, is at most this share of its
-/// length. A subtracted baseline leaves less; signed data about zero has 0.7.
-constexpr double most_negative_data = 0.25;
-/// The same for a mixing column: 3 degrees, which is about the error of a good fit.
-constexpr double most_negative_column = 0.05;
+/// Data, or a mixing column, is signed if its negative part is more than this share of its length.
+/// A subtracted baseline leaves less; signed data about zero has 0.7.
+constexpr double most_negative_part = 0.25;
+/// Noise leaves less than this of it in data that is never negative.
+constexpr double least_negative_data = 0.005;
+/// And a good fit leaves less than this in a non-negative column: 3 degrees.
+constexpr double most_column_error = 0.05;
 /// Outputs are independent up to this mean mutual information of a pair, in nats: that of Gaussians
 /// which correlate by 0.4. Pictures, sounds and noisy outputs of independent sources stay below it.
 constexpr double most_mutual_information = 0.08;
@@ -43,6 +45,8 @@ constexpr double default_tolerance = 5e-4;
 constexpr double tie_margin = 0.05;
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.
 constexpr double rival_margin = 0.25;
+/// Below this evidence the data lies in a small part of the cone, which then has no say.
+constexpr double least_evidence = -0.5;
 
 /// Trials run on this many points, which show a share of 1% to a quarter of itself.
 constexpr Index trial_points = 2000;

@@ -180,8 +180,8 @@ void Family::rank() {
 
 double Family::evidence_for(const Matrix& mixing) const {
   Matrix columns = basis_.transpose() * view_.scale.asDiagonal() * mixing;
-  // Each with the sign that points towards the samples.
-  columns *= (samples_.mean().transpose() * columns.topRows(view_.k)).cwiseSign().asDiagonal();
+  // Each with the sign that gives its source a positive mean.
+  columns *= (unmixing_of(columns.topRows(view_.k)) * samples_.mean()).cwiseSign().asDiagonal();
   return std::max(gain(columns, Side::samples, true), gain(columns, Side::channels, false));
 }
 
@@ -195,7 +195,7 @@ std::optional<Matrix> starting_mixing(const prepare::Frame& frame, std::uint64_t
   if (!view) return std::nullopt;
   const Family family(*view, {view->excerpt * view->basis, Vector::Ones(view->excerpt.rows())},
                       seed, samples);
-  const FaceSearch& best = family.candidates()[0].search;
+  const FaceSearch& best = family.best().search;
   const Matrix& columns = best.channel_columns();
   const Vector means =
       kernels::non_negative_amounts(columns.transpose() * columns, view->excerpt * columns)

@@ -28,6 +28,7 @@ class Family {
 
   /// The best first.
   const std::vector<Candidate>& candidates() const { return candidates_; }
+  const Candidate& best() const { return candidates_.front(); }
   /// m x m: from the view's coordinates to the candidates'.
   const Matrix& rotation() const { return rotation_; }
   /// channels x k, in the data's units.

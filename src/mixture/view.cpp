@@ -123,7 +123,7 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   View view{k, prepare::used_weights(frame.span, frame.channels)};
   if (k < 2 || frame.excerpt.size() == 0) return std::nullopt;
   if (!whatever_the_sign &&
-      negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_data)
+      negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_part)
     return std::nullopt;
   if (!whatever_the_sign && view.scale.cwiseProduct(frame.channels.deviation).norm() <
                                 least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
@@ -145,7 +145,7 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   if (view.negative_part > 0 && view.basis.cols() < used)
     view.negative_part = std::min(
         view.negative_part, negative_part(view.excerpt * view.basis * view.basis.transpose()));
-  if (!whatever_the_sign && view.negative_part > most_negative_data) return std::nullopt;
+  if (!whatever_the_sign && view.negative_part > most_negative_part) return std::nullopt;
   view.is_exact = view.basis.cols() == k && used > k;
   if (frame.span.rank() > k) look_through_noise(view, frame, mean);
   return view;

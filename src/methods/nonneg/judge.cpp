@@ -9,6 +9,37 @@
 namespace orthant::nonneg {
 namespace {
 
+constexpr const char* lost_dimension =
+    "centring removes a dimension, as when the sources sum to one";
+
+/// Of a candidate that takes the sources to be independent and non-negative.
+struct Findings {
+  bool is_dependent = false;
+  /// Whether its columns are far from non-negative, though the data is not.
+  bool has_negative_columns = false;
+  /// Why it is not admissible; empty if it is.
+  std::string objection;
+  /// Whether it is so plainly right that no other family need be tried.
+  bool is_settled = false;
+};
+
+/// The family's candidates from `first` on that `evidence` does not clearly beat.
+std::vector<Matrix> rivals_in(const mixture::Family& family, Index first, double evidence) {
+  std::vector<Matrix> mixings;
+  for (const auto& candidate : std::span(family.candidates()).subspan(first))
+    if (candidate.evidence >= evidence - mixture::rival_margin)
+      mixings.push_back(family.mixing(candidate.search));
+  return mixings;
+}
+
+Choice best_of(Mixture family, const std::string& reason) {
+  const mixture::Family::Candidate& best = family->best();
+  std::vector<Matrix> rivals = rivals_in(*family, 1, best.evidence);
+  const char* const side = best.side == mixture::Family::Side::channels ? "channels" : "samples";
+  return {std::move(family), fmt::format("{}; the {} show the cone best", reason, side),
+          std::move(rivals)};
+}
+
 class Judge {
  public:
   Judge(const samples::Population& all, samples::Population& pilot, const Space& space,
@@ -20,28 +51,19 @@ class Judge {
         trials_(pilot, space, start, options, monitor) {}
 
   Choice choose() {
-    if (!has_all_dimensions()) return among_cones(std::nullopt, lost_dimension);
-    std::optional<Candidate> independent = trials_.independent(Refinement::automatic);
+    if (!has_all_dimensions())
+      return space_.view != nullptr ? among_cones(propose_mixtures(), lost_dimension)
+                                    : Choice{trials_.cone(), lost_dimension};
+    const std::optional<Candidate> independent = trials_.independent(Refinement::automatic);
     if (!independent) return {Signed{}};
     const Findings found = examine(*independent);
-    // Signed sources are the last resort, so of data that may be a mixture they must be
-    // independent.
+    // Signed sources assume the least, so of data that may be a mixture they must be independent.
     if (!independent->edges.look_non_negative() && !sums_to_one() &&
-        (space_.view == nullptr || !found.is_dependent()))
+        (space_.view == nullptr || !found.is_dependent))
       return {Signed{}};
-    if (!found.objection.empty()) return among_cones(std::move(independent), found.objection);
-    if (found.is_settled || space_.view == nullptr)
-      return {*independent, "the sources are independent"};
-
-    // Many materials that exclude each other depend only weakly in pairs. Evidence of zero is that
-    // of no cone at all, which is what sources on a baseline show.
-    Mixture family = propose_mixtures();
-    const Matrix mixing = mixing_of(*independent);
-    const double evidence = std::max(family->evidence_for(mixing), 0.0);
-    if (family->candidates()[0].evidence > evidence + mixture::rival_margin)
-      return best_of(std::move(family),
-                     "a mixture explains the data better than independent sources");
-    return {*independent, "the sources are nearly independent", rivals_in(*family, 0, evidence)};
+    if (found.is_settled) return {*independent, "the sources are independent"};
+    return space_.view != nullptr ? against_mixtures(*independent, found)
+                                  : against_cone(*independent, found);
   }
 
   Choice impose(Refinement wanted) {
@@ -49,34 +71,20 @@ class Judge {
     Candidate candidate = wanted == Refinement::cone || !has_all_dimensions()
                               ? trials_.cone()
                               : trials_.independent(wanted).value();
-    std::vector<Matrix> rivals;
-    if (space_.view != nullptr && !examine(candidate).is_settled) {
-      const Mixture family = propose_mixtures();
-      rivals = rivals_in(
-          *family, 0,
-          std::max(family->evidence_for(mixing_of(candidate)), family->candidates()[0].evidence));
-    }
-    return {std::move(candidate), {}, std::move(rivals)};
+    if (space_.view == nullptr || examine(candidate).is_settled) return {std::move(candidate)};
+    const Mixture family = propose_mixtures();
+    const double evidence = std::max(family->evidence_for(mixing_of(candidate)), 0.0);
+    return {std::move(candidate),
+            {},
+            rivals_in(*family, 0, std::max(evidence, family->best().evidence))};
   }
 
  private:
-  static constexpr const char* lost_dimension =
-      "centring removes a dimension, as when the sources sum to one";
-
-  /// Of a candidate that takes the sources to be independent and non-negative.
-  struct Findings {
-    double information = 0;
-    bool has_negative_columns = false;
-    /// Why it is not admissible; empty if it is.
-    std::string objection;
-    /// Whether it is so plainly right that no other family need be tried.
-    bool is_settled = false;
-
-    bool is_dependent() const { return information > mixture::most_mutual_information; }
-  };
-
   bool has_all_dimensions() const { return space_.white.outputs() == space_.uncentred.outputs(); }
   bool sums_to_one() const { return space_.lost_a_dimension && space_.is_off_the_origin(); }
+  bool data_goes_negative() const {
+    return space_.view->negative_part > mixture::least_negative_data;
+  }
 
   Matrix mixing_of(const Candidate& candidate) const {
     if (candidate.kind != Refinement::cone)
@@ -86,25 +94,29 @@ class Judge {
   }
 
   Findings examine(const Candidate& candidate) const {
-    const Matrix some = pilot_.samples.subset(mixture::trial_points).gather();
-    Findings found{mixture::mutual_information(some * candidate.edges.outputs.matrix.transpose())};
-    const auto others = static_cast<double>(candidate.edges.outputs.outputs() - 1);
-    // What a source shares with all others together is within the bound for a pair.
-    const bool is_free = others * found.information <= mixture::most_mutual_information;
-    // Independent sources with sharp edges are proof of a signed mixing on an offset.
-    found.has_negative_columns =
-        space_.view != nullptr && !(is_free && candidate.is_sharp()) &&
-        mixture::negative_part_of_columns(space_.view->scale.asDiagonal() * mixing_of(candidate)) >
-            mixture::most_negative_column + space_.view->negative_part;
+    const Matrix& unmixing = candidate.edges.outputs.matrix;
+    const double information = mixture::mutual_information(
+        pilot_.samples.subset(mixture::trial_points).gather() * unmixing.transpose());
+    const double negative_part = space_.view == nullptr
+                                     ? 0
+                                     : mixture::negative_part_of_columns(
+                                           space_.view->scale.asDiagonal() * mixing_of(candidate));
+    Findings found{information > mixture::most_mutual_information,
+                   negative_part > mixture::most_negative_part && !data_goes_negative()};
     if (sums_to_one()) {
       found.objection = lost_dimension;
-    } else if (found.is_dependent()) {
+    } else if (found.is_dependent) {
       found.objection =
-          fmt::format("the sources depend on each other, by {:.2f} nats a pair", found.information);
+          fmt::format("the sources depend on each other, by {:.2f} nats a pair", information);
     } else if (found.has_negative_columns) {
       found.objection = "independent sources would need negative spectra";
     }
-    found.is_settled = found.objection.empty() && (is_free || candidate.is_sharp());
+    // Many materials that exclude each other depend only weakly in pairs, so what a source shares
+    // with all the others together must be within the bound too.
+    const bool is_free =
+        static_cast<double>(unmixing.rows() - 1) * information <= mixture::most_mutual_information;
+    found.is_settled = found.objection.empty() && negative_part <= mixture::most_column_error &&
+                       (is_free || candidate.is_sharp() || space_.view == nullptr);
     return found;
   }
 
@@ -113,44 +125,46 @@ class Judge {
                                              seed_, pilot_.samples);
   }
 
-  /// The family's candidates from `first` on that `evidence` does not clearly beat.
-  static std::vector<Matrix> rivals_in(const mixture::Family& family, Index first,
-                                       double evidence) {
-    std::vector<Matrix> mixings;
-    for (const auto& candidate : std::span(family.candidates()).subspan(first))
-      if (candidate.evidence >= evidence - mixture::rival_margin)
-        mixings.push_back(family.mixing(candidate.search));
-    return mixings;
+  /// For signed data, whose only other model is the cone.
+  Choice against_cone(const Candidate& independent, const Findings& found) {
+    Candidate cone = trials_.cone();
+    if (sums_to_one() || cone.edges.score() < independent.edges.score())
+      return {std::move(cone), found.objection};
+    return {independent, found.objection + ", but no cone has sharper edges", {mixing_of(cone)}};
   }
 
-  static bool is_same(const Matrix& mixing, const mixture::Family& family) {
-    return mixture::angles_to(mixing, family.mixing(family.candidates()[0].search)).mean() <
-           mixture::same_answer;
-  }
-
-  static Choice best_of(Mixture family, const std::string& reason) {
-    const mixture::Family::Candidate& best = family->candidates()[0];
-    std::vector<Matrix> rivals = rivals_in(*family, 1, best.evidence);
-    const char* const side = best.side == mixture::Family::Side::channels ? "channels" : "samples";
-    return {std::move(family), fmt::format("{}; the {} show its cone best", reason, side),
-            std::move(rivals)};
-  }
-
-  /// For sources that depend on each other.
-  Choice among_cones(std::optional<Candidate> independent, const std::string& reason) {
-    if (space_.view == nullptr) {
-      Candidate cone = trials_.cone();
-      if (independent && !sums_to_one() && independent->edges.score() <= cone.edges.score())
-        return {*independent, reason + ", but no cone has sharper edges", {mixing_of(cone)}};
-      return {std::move(cone), reason};
-    }
+  /// An evidence of zero is that of a cloud, which is what independent sources on a baseline are.
+  Choice against_mixtures(const Candidate& independent, const Findings& found) {
     Mixture family = propose_mixtures();
-    // Without noise, `cone` finds the outer bound to the last digits.
-    if (!space_.noise.variance && space_.view->dark_level == 0) {
-      if (Candidate cone = trials_.cone(); cone.is_sharp() && is_same(mixing_of(cone), *family))
-        return {std::move(cone), reason};
+    if (found.objection.empty()) {
+      const double evidence = std::max(family->evidence_for(mixing_of(independent)), 0.0);
+      if (family->best().evidence > evidence + mixture::rival_margin)
+        return among_cones(std::move(family), "a mixture explains the data best");
+      return {independent, "the sources are nearly independent", rivals_in(*family, 0, evidence)};
     }
-    return best_of(std::move(family), reason);
+    // One objection is less than a cone that is clearly worse than none.
+    const bool has_one_objection =
+        !sums_to_one() && found.is_dependent != found.has_negative_columns;
+    if (has_one_objection && !data_goes_negative() &&
+        family->best().evidence < mixture::least_evidence)
+      return {independent, found.objection + ", but the data shows no cone"};
+    return among_cones(std::move(family), found.objection);
+  }
+
+  /// Without noise, `cone` finds the outer bound to the last digits; and its columns may be signed.
+  Choice among_cones(Mixture family, const std::string& reason) {
+    if (space_.view->dark_level > 0 || (space_.noise.variance && !data_goes_negative()))
+      return best_of(std::move(family), reason);
+    Candidate cone = trials_.cone();
+    const Matrix mixing = mixing_of(cone);
+    const double evidence = family->evidence_for(mixing);
+    const bool is_finer = !space_.noise.variance && cone.is_sharp() &&
+                          mixture::angles_to(mixing, family->mixing(family->best().search)).mean() <
+                              mixture::same_answer;
+    if (!is_finer && evidence <= std::max(family->best().evidence + mixture::rival_margin, 0.0))
+      return best_of(std::move(family), reason);
+    return {std::move(cone), reason,
+            rivals_in(*family, 0, std::max(evidence, family->best().evidence))};
   }
 
   const samples::Population& all_;

@@ -66,7 +66,7 @@ optimize::Outcome complete(Candidate& candidate, const samples::Population& all,
 /// The same for the best of a family of mixtures.
 Solution complete(const mixture::Family& family, const samples::Population& all, const Space& space,
                   const Options& options, optimize::Monitor& monitor) {
-  mixture::FaceSearch search = family.candidates()[0].search;
+  mixture::FaceSearch search = family.best().search;
   const AffineMap coordinates = space.viewed.mixed(family.rotation());
   const double tolerance = options.tolerance.value_or(mixture::default_tolerance);
   all.samples.climb(8 * mixture::trial_points, [&](const samples::Samples& rung) {
