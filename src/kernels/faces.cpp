@@ -17,10 +17,7 @@ FaceFit::FaceFit(const Matrix& gram)
   Eigen::Map<RowMajorMatrix> table(table_.data(), k_ + 1, k_ + 1);
   table.topLeftCorner(k_, k_) = gram;
   table.diagonal() *= 1 + ridge;
-  for (Index i = 0; i < k_; ++i) {
-    log_determinant_ += std::log(at(i, i));
-    toggle(i);
-  }
+  for (Index i = 0; i < k_; ++i) toggle(i);
   swept_on_all_ = table_;
 }
 

@@ -37,15 +37,12 @@ class FaceFit {
   double significance(Index column) const;
   /// |y - A s|^2
   double residual() const { return std::max(at(k_, k_), 0.0); }
-  /// Of A'A.
-  double log_determinant() const { return log_determinant_; }
 
  private:
   double at(Index row, Index column) const { return table_[row * (k_ + 1) + column]; }
 
   Index k_;
   Index size_ = 0;
-  double log_determinant_ = 0;
   std::vector<double> table_;
   std::vector<double> swept_on_all_;
   std::vector<double> pivot_row_;

@@ -45,9 +45,9 @@ struct Chains {
     std::unordered_map<std::uint64_t, int> numbers;
     kernels::FaceFit fit(edges.transpose() * edges);
     const RowMajorMatrix overlaps = points.directions * edges;
+    Array squared_heights(overlaps.rows(), k);
     for (Index n = 0; n < overlaps.rows(); ++n) {
       fit.start(overlaps.row(n).data(), points.directions.row(n).squaredNorm());
-      double log_determinant = fit.log_determinant();
       for (Index q = k; q > 0; --q) {
         std::uint64_t key = 0;
         double total = least_variance;
@@ -58,14 +58,20 @@ struct Chains {
           depths.push_back(static_cast<float>(fit.significance(i)));
         }
         residuals(n, q - 1) = fit.residual();
-        log_densities(n, q - 1) = -log_determinant / 2 - static_cast<double>(q) * std::log(total);
+        log_densities(n, q - 1) = -static_cast<double>(q) * std::log(total);
         faces(n, q - 1) = numbers.try_emplace(key, numbers.size()).first->second;
         const Index weakest = fit.weakest();
-        log_determinant += std::log(fit.variance(weakest));
+        squared_heights(n, q - 1) = 1 / fit.variance(weakest);
         fit.toggle(weakest);
       }
     }
-    for (Index q = 1; q <= k; ++q) log_densities.col(q - 1) += std::lgamma(q);
+    // det A'A is the product of each edge's squared height over those before. Noise gives every
+    // face some thickness, or two edges that coincide would seem to explain anything near them.
+    Eigen::ArrayXd log_determinants = Eigen::ArrayXd::Zero(overlaps.rows());
+    for (Index q = 1; q <= k; ++q) {
+      log_determinants += (squared_heights.col(q - 1).max(0) + points.variance).log();
+      log_densities.col(q - 1) += std::lgamma(q) - log_determinants / 2;
+    }
     face_count = std::ssize(numbers);
   }
 
@@ -89,7 +95,10 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
   constexpr int rounds = 8;
   constexpr double nu = degrees_of_freedom;
   const Index k = points.k();
-  Chains chains(points, edges.colwise().normalized());
+  const Matrix units = edges.colwise().normalized();
+  if (!units.allFinite() || std::pow(linalg::svd(units).values(k - 1), 2) < least_variance)
+    return {no_evidence, points.variance};
+  Chains chains(points, units);
   // The further dimension stands for all that lies outside.
   if (const double typical = points.weights.dot(points.misfits); typical > 0)
     chains.residuals.colwise() += points.misfits.array() * (points.variance / typical);

@@ -5,6 +5,9 @@
 /// How well a cone explains points, in nats a point: a score that compares across models.
 namespace orthant::mixture {
 
+/// For a cone whose edges do not span k dimensions.
+constexpr double no_evidence = -1e6;
+
 struct FaceLikelihood {
   /// The mean log density of the directions, over that of a Gaussian cloud of the same spread.
   double gain = 0;

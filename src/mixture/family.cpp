@@ -152,11 +152,11 @@ void Family::search_from(const Matrix& edges, double sparsity, Side side) {
 
 double Family::gain(const Matrix& columns, Side side, bool is_fitted) const {
   const Points& points = side == Side::channels ? channels_ : samples_;
-  if (points.k() == 0) return std::numeric_limits<double>::lowest();
+  if (points.k() == 0) return no_evidence;
   const Matrix edges = columns.topRows(view_.k);
   const FaceLikelihood found =
       face_likelihood(points, side == Side::channels ? dual(edges) : edges);
-  if (!std::isfinite(found.gain)) return std::numeric_limits<double>::lowest();
+  if (!std::isfinite(found.gain)) return no_evidence;
   return is_fitted ? found.gain - gain_by_chance(points) : found.gain;
 }
 

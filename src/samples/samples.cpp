@@ -17,7 +17,6 @@ namespace {
 
 struct Finish {};
 struct Release {};
-struct Readmit {};
 struct Gather {};
 struct Keep {};
 
@@ -62,7 +61,7 @@ struct GatherFolded {
 
 /// The selection's number, and the order.
 using Command = std::pair<Index, std::variant<Release, Finish, Sum, DrawSubset, Pick, HoldOut,
-                                              Readmit, Gather, GatherFolded, Keep>>;
+                                              Gather, GatherFolded, Keep>>;
 
 /// A subset is a copy, so it must be small beside the samples, or small outright.
 bool is_small(Index count, Index rows, Index total) {
@@ -172,10 +171,6 @@ class Conductor {
     team_.comm.sum({&count, 1});
     return count;
   }
-  void execute(Index id, const Readmit& /*order*/) {
-    const std::shared_ptr<Store>& store = held_.at(id).store;
-    hold({store, Selection(*store, &Placement::eligible)});
-  }
   Table execute(Index id, const Gather& /*order*/) { return gather_on_root(team_, selection(id)); }
   Table execute(Index id, const GatherFolded& order) {
     return gather_on_root(team_, selection(id), order.fold, order.most, order.rule);
@@ -276,13 +271,6 @@ Samples Samples::without(const kernels::Rule& rule) const {
   const Index left = conductor_->visit(*ticket_, HoldOut{rule});
   if (left < count()) ticket_->reorderings->push_back(count());
   return conductor_->adopt({0, left, left, is_all(), ticket_->reorderings});
-}
-
-Samples Samples::with_held_out() const {
-  if (held_out() == 0) return *this;
-  conductor_->issue(*ticket_, Readmit{});
-  return conductor_->adopt(
-      {0, conductor_->eligible(), conductor_->eligible(), true, ticket_->reorderings});
 }
 
 Matrix Samples::gather() const { return to_matrix(conductor_->issue(*ticket_, Gather{})); }

@@ -58,8 +58,6 @@ class Samples {
   /// lie, so smaller selections of the same ones expire, and using one then throws. If the team
   /// keeps outliers, these very samples.
   Samples without(const kernels::Rule& rule) const;
-  /// All the samples, with the held-out ones.
-  Samples with_held_out() const;
   /// samples x rows, for a small selection.
   Matrix gather() const;
   /// samples x fold.width: at most `most` of the samples, evenly spread and in their order.

@@ -47,13 +47,11 @@ def test_far_below_fastica(options, gain):
         ("natural_images/three_images", 3, "mean_correlation", 0.995),
         ("natural_images/nine_images", 9, "mean_correlation", 0.985),
         ("amino_fluorescence/amino_fluorescence", 3, "mean_angle", 2.0),
-        ("carbs_raman/carbs_raman", 3, "mean_angle", 7.9),
-        ("samson/samson", 3, "mean_angle", 5),
     ],
 )
 def test_measured_data(name, k, figure, bound):
     path = shared(f"{name}.h5")
-    assert not fit(path, "-k", k)["signed"]
+    assert not fit(path, "-k", k, *["--refine", "cone"] * (figure == "mean_angle"))["signed"]
     figures = score(path)
     assert figures[figure] >= bound if figure == "mean_correlation" else figures[figure] <= bound
     assert min(figures["correlations"]) > 0

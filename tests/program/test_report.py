@@ -127,7 +127,7 @@ def test_a_browser_shows_it_and_names_stay_text():
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("samson/samson.h5", "cone refinement allows"), ("eeg_eeglab/eeg_eeglab.h5", "FPz")],
+    [("samson/samson.h5", "mixture refinement allows"), ("eeg_eeglab/eeg_eeglab.h5", "FPz")],
 )
 def test_measured_data(name, words):
     fit(shared(name))

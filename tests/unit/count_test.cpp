@@ -11,20 +11,6 @@ namespace {
 
 using Metric = prepare::Noise::Metric;
 
-prepare::Frame frame_of(const Matrix& x) {
-  const Vector mean = x.colwise().mean();
-  const Matrix centred = x.rowwise() - mean.transpose();
-  const Matrix covariance = centred.transpose() * centred / static_cast<double>(x.rows());
-  prepare::Frame frame;
-  frame.channels = {
-      mean, covariance.diagonal().cwiseSqrt(), covariance, {}, Vector::Ones(x.cols())};
-  frame.span = prepare::find_span(frame.channels);
-  frame.axes = prepare::principal_axes(frame.span, frame.channels);
-  frame.samples = x.rows();
-  frame.excerpt = x;
-  return frame;
-}
-
 std::optional<prepare::Floor> floor_of(const Matrix& x) {
   const prepare::Frame frame = frame_of(x);
   return prepare::find_floor(frame, prepare::spectrum_of(frame));
@@ -39,10 +25,6 @@ Matrix shared_noise(Index length) {
   Matrix noise(2000, 40);
   for (Index t = 0; t < noise.rows(); ++t) noise.row(t) = few.row(t / length);
   return noise;
-}
-
-Matrix exponentials(Index samples, Index k, std::uint64_t seed) {
-  return (gaussian(samples, k, seed).cwiseAbs2() + gaussian(samples, k, seed + 1).cwiseAbs2()) / 2;
 }
 
 TEST(NoiseFloor, IsClearOfStrongSourcesAndNotOfAFaintOne) {

@@ -84,6 +84,17 @@ TEST(TunedKernels, SumAsTheReferenceDoes) {
   });
 }
 
+TEST(TunedKernels, FindTheFacesThatTryingEveryOneFinds) {
+  for (const Index k : {1, 2, 5}) {
+    const Matrix columns = (gaussian(k + 2, k, 3).cwiseAbs()).colwise().normalized();
+    const AffineMap map{gaussian(k + 2, k + 3, 1), Vector::Constant(k + 2, 3)};
+    for (const double sparsity : {0.0, 0.1, 3.0})
+      expect_same_sums(kernels::FaceSums{map, {columns, sparsity, 0.01, {0.2}, {0.1, 0.05}}},
+                       {k * (2 * k + 2) + 2}, make_store(alone(), gaussian(300, k + 3, k)).block(0),
+                       1e-8);
+  }
+}
+
 TEST(TunedKernels, MapEmitAndMarkAsTheReferenceDoes) {
   for_each_block([](const kernels::Block& block, const AffineMap& map, double tolerance) {
     expect_same_outputs(map, block, 4 * tolerance);

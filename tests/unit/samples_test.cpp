@@ -50,7 +50,6 @@ TEST(Selections, PickAndHoldOutWhatTheRuleSays) {
     EXPECT_EQ(rest.held_out(), 100);
     EXPECT_DOUBLE_EQ(rest.moments().mean(0), 5049.5);
     EXPECT_DOUBLE_EQ(all.moments().mean(0), 4999.5);
-    EXPECT_DOUBLE_EQ(rest.with_held_out().moments().mean(0), 4999.5);
     const samples::Samples most =
         all.working_set({AffineMap{Matrix::Ones(1, 1), Vector::Constant(1, -0.5)}}, 0.01).value();
     EXPECT_EQ(most.description().find("1/0"), std::string::npos);

@@ -80,6 +80,24 @@ Drawn draw(const Recipe& recipe) {
           to_matrix(mixture.mixing())};
 }
 
+prepare::Frame frame_of(const Matrix& x) {
+  const Vector mean = x.colwise().mean();
+  const Matrix centred = x.rowwise() - mean.transpose();
+  const Matrix covariance = centred.transpose() * centred / static_cast<double>(x.rows());
+  prepare::Frame frame;
+  frame.channels = {
+      mean, covariance.diagonal().cwiseSqrt(), covariance, {}, Vector::Ones(x.cols())};
+  frame.span = prepare::find_span(frame.channels);
+  frame.axes = prepare::principal_axes(frame.span, frame.channels);
+  frame.samples = x.rows();
+  frame.excerpt = x;
+  return frame;
+}
+
+Matrix exponentials(Index samples, Index k, std::uint64_t seed) {
+  return (gaussian(samples, k, seed).cwiseAbs2() + gaussian(samples, k, seed + 1).cwiseAbs2()) / 2;
+}
+
 Input input_of(const Matrix& x) {
   return {{view_array(x.data(), {x.rows(), x.cols()}, {8, 8 * x.rows()})}};
 }

@@ -7,6 +7,7 @@
 
 #include "base/matrix.hpp"
 #include "base/random.hpp"
+#include "prepare/frame.hpp"
 #include "samples/samples.hpp"
 #include "samples/store.hpp"
 #include "samples/team.hpp"
@@ -21,6 +22,8 @@ inline Random random(std::uint64_t seed) { return {seed, Random::Purpose::noise}
 
 /// Standard normal entries.
 Matrix gaussian(Index rows, Index columns, std::uint64_t seed);
+/// Exponential entries of mean one.
+Matrix exponentials(Index samples, Index k, std::uint64_t seed);
 
 /// This rank's share of samples x rows values that every rank holds.
 samples::Store make_store(const parallel::Ranks& comm, const Matrix& values,
@@ -35,6 +38,9 @@ struct Drawn {
   Matrix x, sources, mixing;
 };
 Drawn draw(const Recipe& recipe);
+
+/// With all of the samples as its excerpt, and no number of sources.
+prepare::Frame frame_of(const Matrix& x);
 
 /// Views samples x channels values.
 Input input_of(const Matrix& x);

@@ -158,9 +158,10 @@ class Judge {
     Candidate cone = trials_.cone();
     const Matrix mixing = mixing_of(cone);
     const double evidence = family->evidence_for(mixing);
+    const double apart = mixture::angles_to(mixing, family->mixing(family->best().search)).mean();
+    // Sharp edges leave no room for noise, so values below zero then prove a signed mixing.
     const bool is_finer = !space_.noise.variance && cone.is_sharp() &&
-                          mixture::angles_to(mixing, family->mixing(family->best().search)).mean() <
-                              mixture::same_answer;
+                          (apart < mixture::same_answer || data_goes_negative());
     if (!is_finer && evidence <= std::max(family->best().evidence + mixture::rival_margin, 0.0))
       return best_of(std::move(family), reason);
     return {std::move(cone), reason,
