@@ -40,19 +40,32 @@ class PurePoints {
       edges.col(i) = mean_of_best(points_.directions * unmixing_of(edges).row(i).transpose());
   }
 
-  /// A step of mean shift, from the rim of each cluster of pure points towards its centre.
-  void shift(Matrix& edges) const {
-    const Matrix unmixing = unmixing_of(edges);
-    const Matrix lacks = ((points_.directions * unmixing.transpose()).array() - 1).min(0);
-    for (Index i = 0; i < edges.cols(); ++i) {
-      const double width =
-          std::min(widest_cluster, std::sqrt(points_.variance) * unmixing.row(i).norm());
-      const Eigen::ArrayXd exponents = (lacks.col(i) / width).array().square() / 2;
-      // In float32 the exponential is several times as fast.
-      const Vector nearness =
-          (exponents.minCoeff() - exponents).max(-80).cast<float>().exp().cast<double>();
-      edges.col(i) =
-          (points_.directions.transpose() * nearness.cwiseProduct(points_.weights)).normalized();
+  /// Mean shift, from the rim of each cluster of pure points towards its centre.
+  void shift(Matrix& edges, int steps) const {
+    Vector first_masses(edges.cols());
+    Matrix next = edges;
+    for (int step = 0; step <= steps; ++step) {
+      const Matrix unmixing = unmixing_of(next);
+      const Matrix lacks = ((points_.directions * unmixing.transpose()).array() - 1).min(0);
+      for (Index i = 0; i < edges.cols(); ++i) {
+        const double width =
+            std::min(widest_cluster, std::sqrt(points_.variance) * unmixing.row(i).norm());
+        // In float32 the exponential is several times as fast.
+        const Vector masses = (-(lacks.col(i) / width).array().square() / 2)
+                                  .max(-80)
+                                  .cast<float>()
+                                  .exp()
+                                  .cast<double>() *
+                              points_.weights.array();
+        if (step == 0) first_masses(i) = masses.sum();
+        // An edge that leaves its cluster behind is following dark points, which lie anywhere.
+        if (masses.sum() < first_masses(i) / 2) {
+          next.col(i) = edges.col(i);
+        } else {
+          edges.col(i) = next.col(i);
+          next.col(i) = (points_.directions.transpose() * masses).normalized();
+        }
+      }
     }
   }
 
@@ -130,7 +143,7 @@ Matrix inner_cone(const Points& points) {
   const PurePoints pure(points);
   Matrix edges = pure.pick();
   for (int sweep = 0; sweep < sweeps; ++sweep) pure.sweep(edges);
-  for (int shift = 0; shift < shifts; ++shift) pure.shift(edges);
+  pure.shift(edges, shifts);
   return edges;
 }
 

@@ -112,6 +112,7 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
       Eigen::ArrayXd::Constant(chains.face_count, -std::log(chains.face_count));
   double variance = points.variance;
   double likelihood = 0;
+  double purity = 0;
   Array inside;
   for (int round = 0; round < rounds; ++round) {
     if (round % 2 == 0) inside = chains.log_inside(variance);
@@ -125,6 +126,7 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
     likelihood = points.weights.dot((largest + totals.log()).matrix());
 
     shares.colwise() *= points.weights.array() / totals;
+    purity = shares.col(0).sum();
     log_weights.setConstant(least_variance);
     for (Index i = 0; i < shares.size(); ++i) log_weights(chains.faces(i)) += shares(i);
     log_weights = log_weights.log();
@@ -136,7 +138,7 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
   const double log_spread = spreads_of(points).array().log().sum() + std::log(points.variance);
   const double of_gaussian =
       -(static_cast<double>(k) * std::log(2 * std::numbers::pi * std::numbers::e) + log_spread) / 2;
-  return {likelihood - of_gaussian, variance};
+  return {likelihood - of_gaussian, variance, purity};
 }
 
 double gain_by_chance(const Points& points) {

@@ -13,6 +13,8 @@ struct FaceLikelihood {
   double gain = 0;
   /// The learned scale of the distances from the faces, squared.
   double variance = 0;
+  /// The share of the points that rest on a single edge.
+  double purity = 0;
 };
 
 /// Under a mixture over the cone's faces, in k + 1 dimensions. Each face has a learned weight, an

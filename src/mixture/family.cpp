@@ -6,7 +6,6 @@
 #include "linalg/dense.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
-#include "mixture/evidence.hpp"
 #include "mixture/subspace.hpp"
 
 namespace orthant::mixture {
@@ -150,30 +149,26 @@ void Family::search_from(const Matrix& edges, double sparsity, Side side) {
   candidates_.push_back({std::move(search), side});
 }
 
-double Family::gain(const Matrix& columns, Side side, bool is_fitted) const {
+FaceLikelihood Family::likelihood(const Matrix& columns, Side side) const {
   const Points& points = side == Side::channels ? channels_ : samples_;
-  if (points.k() == 0) return no_evidence;
+  if (points.k() == 0) return {no_evidence};
   const Matrix edges = columns.topRows(view_.k);
-  const FaceLikelihood found =
-      face_likelihood(points, side == Side::channels ? dual(edges) : edges);
-  if (!std::isfinite(found.gain)) return no_evidence;
-  return is_fitted ? found.gain - gain_by_chance(points) : found.gain;
+  FaceLikelihood found = face_likelihood(points, side == Side::channels ? dual(edges) : edges);
+  found.gain = std::isfinite(found.gain) ? found.gain - gain_by_chance(points) : no_evidence;
+  return found;
 }
 
 void Family::rank() {
-  for (Candidate& candidate : candidates_)
-    candidate.evidence = gain(candidate.search.columns(), candidate.side, true);
-  // They were made in the order of what they assume.
+  // They were made in the order of what they assume, the samples' first.
   auto best = candidates_.begin();
   for (auto other = best; other != candidates_.end(); ++other) {
+    const FaceLikelihood found = likelihood(other->search.columns(), other->side);
+    other->evidence = found.gain;
+    const bool may_overrule = other->side == best->side || found.purity >= least_purity ||
+                              found.gain > overruling_ratio * best->evidence;
     // The variance of a log-likelihood ratio grows as its mean.
-    const auto beats_best = [&] {
-      return other->evidence > best->evidence + tie_margin * std::sqrt(std::abs(best->evidence));
-    };
-    // The channels overrule the samples only if they also prefer their own to the samples' best.
-    if (other->side != best->side && beats_best())
-      best->evidence = std::max(best->evidence, gain(best->search.columns(), other->side, false));
-    if (beats_best()) best = other;
+    const double margin = tie_margin * std::sqrt(std::abs(best->evidence));
+    if (may_overrule && found.gain > best->evidence + margin) best = other;
   }
   std::iter_swap(candidates_.begin(), best);
 }
@@ -182,7 +177,8 @@ double Family::evidence_for(const Matrix& mixing) const {
   Matrix columns = basis_.transpose() * view_.scale.asDiagonal() * mixing;
   // Each with the sign that gives its source a positive mean.
   columns *= (unmixing_of(columns.topRows(view_.k)) * samples_.mean()).cwiseSign().asDiagonal();
-  return std::max(gain(columns, Side::samples, true), gain(columns, Side::channels, false));
+  return std::max(likelihood(columns, Side::samples).gain,
+                  likelihood(columns, Side::channels).gain);
 }
 
 Matrix Family::mixing(const FaceSearch& search) const {

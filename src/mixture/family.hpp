@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mixture/evidence.hpp"
 #include "mixture/face_search.hpp"
 #include "mixture/pilot.hpp"
 #include "mixture/points.hpp"
@@ -42,8 +43,8 @@ class Family {
   void search_from(const Matrix& edges, double sparsity, Side side);
   /// Turns the edges of either side's cone into the other's.
   Matrix dual(const Matrix& edges) const;
-  /// @param is_fitted Whether the columns were fitted to that side's points.
-  double gain(const Matrix& columns, Side side, bool is_fitted) const;
+  /// With the gain less that by chance.
+  FaceLikelihood likelihood(const Matrix& columns, Side side) const;
   void rank();
 
   const View& view_;

@@ -15,10 +15,11 @@ def rng(request):
     return np.random.default_rng(request.param)
 
 
-def mean_angle(found, truth):
-    """In degrees; a column that is upside down counts as nearly 180."""
+def mean_angle(found, truth, is_signed=False):
+    """In degrees. Unless they are signed, a column that is upside down counts as nearly 180."""
     cosines = (found / np.linalg.norm(found, axis=0)).T @ (truth / np.linalg.norm(truth, axis=0))
-    return np.degrees(np.arccos(cosines[linear_sum_assignment(-abs(cosines))].clip(-1, 1))).mean()
+    matched = cosines[linear_sum_assignment(-abs(cosines))].clip(-1, 1)
+    return np.degrees(np.arccos(abs(matched) if is_signed else matched)).mean()
 
 
 def error(x, truth, *options):
@@ -155,9 +156,10 @@ def test_offsets_and_drift_do_not_make_a_mixture_of_signed_sources(rng):
 
 def test_a_forced_refinement_is_told_of_its_rivals():
     x, spectra = scene(np.random.default_rng(0), 80, 4, 50)
-    wrong = error(x, spectra, "--refine", "shape")
+    forced = fit(x, "-k", 4, "--refine", "shape")
+    wrong = mean_angle(forced["mixing"], spectra, is_signed=True)
     assert wrong > 5
-    assert load("result.h5")["ambiguity"].mean() == pytest.approx(wrong, abs=1.5)
+    assert forced["ambiguity"].mean() == pytest.approx(wrong, abs=1.5)
     assert fit(x, "-k", 4)["ambiguity"].max() < 3
 
 
@@ -185,10 +187,10 @@ def test_one_source_is_no_mixture():
 def test_a_mixture_keeps_its_bits():
     save(scene(np.random.default_rng(3), 400, 4, 24)[0].astype("f4"))
     names = ("mixing", "unmixing", "sources", "ambiguity", "history/objective")
-    first = fit("x.h5", "-k", 4, "--threads", 1, "--tol", 1e-5)
+    first = fit("x.h5", "-k", 4, "--threads", 1, "--tolerance", 1e-5)
     assert first["refinement"] == "mixture"
     for ranks, options in [(2, ["--threads", 2]), (3, ["--memory", "4M"])]:
-        assert_same_bits(first, fit("x.h5", "-k", 4, "--tol", 1e-5, *options, ranks=ranks), names)
+        assert_same_bits(first, fit("x.h5", "-k", 4, "--tolerance", 1e-5, *options, ranks=ranks), names)
 
 
 def test_the_noisy_method_starts_from_the_same_candidates():

@@ -173,7 +173,7 @@ TEST(Evidence, FallsForConesThatAreTooWideTooNarrowOrFlat) {
   const double best = gain(three_edges());
   EXPECT_LT(gain(three_edges().array() - 0.05), best - mixture::rival_margin);
   EXPECT_LT(gain(three_edges().array() + 0.1), best - mixture::rival_margin);
-  EXPECT_LT(gain(Matrix::Identity(3, 3)), mixture::least_evidence);
+  EXPECT_LT(gain(three_edges().array() - 0.4), mixture::least_evidence);
   Matrix flat = three_edges();
   flat.col(2) = flat.col(1) + 1e-3 * flat.col(2);
   EXPECT_LT(gain(flat), 0);
@@ -201,6 +201,18 @@ TEST(Family, GoesByTheSideThatHasTheZeros) {
     EXPECT_EQ(family.best().side, Family::Side::channels);
     EXPECT_LT(error_of(family.mixing(family.best().search), sparse), 1);
     EXPECT_GE(family.mixing(family.best().search).minCoeff(), 0);
+  });
+}
+
+TEST(Family, IsNotLedByChannelsThatTraceACurve) {
+  Matrix bands(50, 3);
+  for (Index i = 0; i < 3; ++i)
+    bands.col(i) =
+        (-(Eigen::ArrayXd::LinSpaced(50, -3, 3) - static_cast<double>(i - 1)).square()).exp();
+  const Matrix x = fractions_of(4000, 2, 1) * bands.transpose() + 0.003 * gaussian(4000, 50, 2);
+  with_family(x, [&](const Family& family) {
+    EXPECT_EQ(family.best().side, Family::Side::samples);
+    EXPECT_LT(error_of(family.mixing(family.best().search), bands), 1);
   });
 }
 

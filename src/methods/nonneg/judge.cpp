@@ -125,7 +125,7 @@ class Judge {
                                              seed_, pilot_.samples);
   }
 
-  /// For signed data, whose only other model is the cone.
+  /// For data that goes negative, whose other model is the cone.
   Choice against_cone(const Candidate& independent, const Findings& found) {
     Candidate cone = trials_.cone();
     if (sums_to_one() || cone.edges.score() < independent.edges.score())
@@ -142,12 +142,12 @@ class Judge {
         return among_cones(std::move(family), "a mixture explains the data best");
       return {independent, "the sources are nearly independent", rivals_in(*family, 0, evidence)};
     }
-    // One objection is less than a cone that is clearly worse than none.
-    const bool has_one_objection =
-        !sums_to_one() && found.is_dependent != found.has_negative_columns;
-    if (has_one_objection && !data_goes_negative() &&
-        family->best().evidence < mixture::least_evidence)
-      return {independent, found.objection + ", but the data shows no cone"};
+    if (family->best().evidence < mixture::least_evidence) {
+      // The mixtures' cones are clearly worse than none, which outweighs a single objection.
+      if (data_goes_negative()) return against_cone(independent, found);
+      if (!sums_to_one() && found.is_dependent != found.has_negative_columns)
+        return {independent, found.objection + ", but the data shows no cone"};
+    }
     return among_cones(std::move(family), found.objection);
   }
 

@@ -69,6 +69,9 @@ class NonnegSeparator : public methods::Separator {
       adopt(mixing, space.viewed, sources, monitor);
     }
     methods::Separation separation = white_.assemble(sources, outcome, fitted);
+    if (refinement == Refinement::mixture)
+      for (const Index j : indices_of(frame_.span.used))
+        separation.model.offset[j] = view_->dark_level;
     if (is_refined(options_))
       monitor.summary().ambiguity = to_list(ambiguity(to_matrix(separation.model.mixing), rivals));
     return separation;
