@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/statistics.hpp"
 #include "linalg/dense.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
@@ -42,6 +41,19 @@ struct Thinning {
             points.variance};
   }
 };
+
+/// @param weights They sum to one.
+double weighted_median(const Vector& values, const Vector& weights) {
+  std::vector<std::pair<double, double>> sorted;
+  for (Index i = 0; i < values.size(); ++i) sorted.emplace_back(values(i), weights(i));
+  std::sort(sorted.begin(), sorted.end());
+  double below = 0;
+  for (const auto& [value, weight] : sorted) {
+    below += weight;
+    if (below >= 0.5) return value;
+  }
+  return sorted.back().first;
+}
 
 /// With no spare channel, only the scatter about the faces tells the noise.
 double variance_about_faces(Points points, std::uint64_t seed) {
@@ -93,9 +105,10 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
             pilot.copies(thinning.kept).cwiseProduct(thinning.copies)};
   const Vector misfits =
       all.misfits + lengths.unaryExpr(view_.unseen).cwiseQuotient(lengths.cwiseAbs2());
-  model_ = {.floor = std::max(median(to_list(misfits(thinning.kept))), least_variance),
-            .weight = subspace.weight,
-            .unseen = view_.unseen};
+  model_ = {
+      .floor = std::max(weighted_median(misfits(thinning.kept), samples_.weights), least_variance),
+      .weight = subspace.weight,
+      .unseen = view_.unseen};
 
   const Matrix inner = inner_cone(all);
   for (const double sparsity : sparsities) search_from(inner, sparsity, Side::samples);

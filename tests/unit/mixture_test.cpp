@@ -208,8 +208,8 @@ TEST(Family, IsNotLedByChannelsThatTraceACurve) {
   Matrix bands(50, 3);
   for (Index i = 0; i < 3; ++i)
     bands.col(i) =
-        (-(Eigen::ArrayXd::LinSpaced(50, -3, 3) - static_cast<double>(i - 1)).square()).exp();
-  const Matrix x = fractions_of(4000, 2, 1) * bands.transpose() + 0.003 * gaussian(4000, 50, 2);
+        (-(Eigen::ArrayXd::LinSpaced(50, -1.6, 1.6) - static_cast<double>(i - 1)).square()).exp();
+  const Matrix x = fractions_of(4000, 3, 1) * bands.transpose() + 0.003 * gaussian(4000, 50, 2);
   with_family(x, [&](const Family& family) {
     EXPECT_EQ(family.best().side, Family::Side::samples);
     EXPECT_LT(error_of(family.mixing(family.best().search), bands), 1);

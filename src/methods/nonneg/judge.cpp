@@ -144,8 +144,9 @@ class Judge {
     }
     if (family->best().evidence < mixture::least_evidence) {
       // The mixtures' cones are clearly worse than none, which outweighs a single objection.
-      if (data_goes_negative()) return against_cone(independent, found);
-      if (!sums_to_one() && found.is_dependent != found.has_negative_columns)
+      if (data_goes_negative() && !space_.noise.variance) return against_cone(independent, found);
+      if (!data_goes_negative() && !sums_to_one() &&
+          found.is_dependent != found.has_negative_columns)
         return {independent, found.objection + ", but the data shows no cone"};
     }
     return among_cones(std::move(family), found.objection);
@@ -162,7 +163,7 @@ class Judge {
     // Sharp edges leave no room for noise, so values below zero then prove a signed mixing.
     const bool is_finer = !space_.noise.variance && cone.is_sharp() &&
                           (apart < mixture::same_answer || data_goes_negative());
-    if (!is_finer && evidence <= std::max(family->best().evidence + mixture::rival_margin, 0.0))
+    if (!is_finer && evidence <= family->best().evidence + mixture::rival_margin)
       return best_of(std::move(family), reason);
     return {std::move(cone), reason,
             rivals_in(*family, 0, std::max(evidence, family->best().evidence))};
