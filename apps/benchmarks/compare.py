@@ -42,7 +42,9 @@ def accuracy(data: Path, output: Path) -> str:
         wanted, found = truth["truth/mixing"][()], result["mixing"][()].astype(float)
         rows = slice(0, 200_000)
         k = found.shape[1]
-        wanted = wanted * truth["truth/sources"][rows].reshape(-1, k).std(axis=0)
+        has_sources = "truth/sources" in truth
+        if has_sources:
+            wanted = wanted * truth["truth/sources"][rows].reshape(-1, k).std(axis=0)
         found = found * result["sources"][rows].reshape(-1, k).std(axis=0)
     size = abs(np.linalg.pinv(found) @ wanted)
     amari = sum((size.sum(a) / size.max(a) - 1).sum() for a in (0, 1)) / (2 * k * (k - 1))
@@ -50,7 +52,7 @@ def accuracy(data: Path, output: Path) -> str:
         *(np.linalg.norm(m, axis=0) for m in (found, wanted))
     )
     angles = np.degrees(np.arccos(cosines[linear_sum_assignment(-cosines)].clip(max=1)))
-    return f"{amari:.1e} | {angles.mean():.3f}"
+    return (f"{amari:.1e}" if has_sources else "-") + f" | {angles.mean():.3f}"
 
 
 def prepare(case: str, folder: Path) -> tuple[Path, str]:
@@ -86,6 +88,8 @@ def main() -> None:
                 command = [sys.executable, str(HERE / "peers.py"), tool, str(data), str(output), k]
                 if tool in OWN:
                     command = [PROGRAM, "fit", str(data), "-o", str(output), "-k", k, "--quiet"]
+                    with h5py.File(data) as file:
+                        command += ["--channel-axis", str(file["x"].ndim - 1)]
                 seconds, peak = measure(command + OWN.get(tool, []), output, arguments.repeats)
                 first = first or seconds
                 figures = f"{seconds:.2f} | {seconds / first:.1f} | {peak:.0f}"

@@ -28,6 +28,24 @@ def nmf(x: Array, k: int) -> tuple[Array, Array]:
     return model.fit_transform(np.maximum(x, 0)), model.components_.T
 
 
+def vca(x: Array, k: int) -> tuple[Array, Array]:
+    """Vertex component analysis (Nascimento and Bioucas-Dias, 2005), in its projective form."""
+    axes = np.linalg.eigh(x.T @ x)[1][:, -k:]
+    reduced = x @ axes
+    sizes = reduced @ reduced.mean(axis=0)
+    points = reduced[sizes > 0] / sizes[sizes > 0, None]
+    rng = np.random.default_rng(0)
+    found = points.mean(axis=0)[:, None]
+    chosen: list[int] = []
+    for _ in range(k):
+        direction = rng.normal(size=k)
+        direction -= found @ np.linalg.pinv(found) @ direction
+        chosen.append(int(abs(points @ direction).argmax()))
+        found = points[chosen].T
+    mixing = axes @ found
+    return x @ np.linalg.pinv(mixing).T, mixing
+
+
 def infomax(x: Array, k: int, ortho: bool) -> tuple[Array, Array]:
     from picard import picard
 
@@ -93,6 +111,7 @@ PEERS = {
     "fastica-eigh": lambda x, k: fastica(x, k, "eigh"),
     "fastica": lambda x, k: fastica(x, k, "svd"),
     "nmf": nmf,
+    "vca": vca,
     "factors": factors,
     "apply": apply,
     "rebuild": rebuild,

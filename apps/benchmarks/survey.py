@@ -96,7 +96,7 @@ def cases() -> Iterator[Case]:
         yield Case(f"signed by default k={k}", k=k, samples=samples, recipe=signed)
         yield Case(f"ica k={k}", "--method ica", k=k, samples=samples, recipe=signed)
     yield Case("ica fastica", "--method ica --optimizer fastica", recipe="--distribution laplace")
-    for refinement in ("none", "shape", "floor", "cone"):
+    for refinement in ("none", "shape", "floor", "cone", "mixture"):
         yield Case(f"refine {refinement}", f"--refine {refinement}")
     for optimizer in ("gradient", "pca"):
         yield Case(f"paper's {optimizer}", f"--optimizer {optimizer} --max-iterations 200")
