@@ -28,6 +28,14 @@ constexpr double uneven_noise = 2;
 /// A flat dark level must explain all but this share of the mean that the sources leave over.
 constexpr double most_unexplained_level = 0.05;
 
+/// Noise per channel, and zeros among the channels, can be told from the signal only with this many
+/// channels for each source.
+constexpr Index channels_per_source = 3;
+/// Samples with less than this share of the typical weight are background, and lie anywhere.
+constexpr double least_weight = 0.1;
+/// A face is examined in a layer of this share of the cone's height.
+constexpr double face_layer = 0.025;
+
 /// The share of the samples that is averaged into the k purest: enough to thin out their noise.
 constexpr double pure_share = 0.01;
 /// A cluster of pure samples reaches no further than this towards the other materials.

@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "kernels/faces.hpp"
 #include "linalg/dense.hpp"
+#include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
 
 namespace orthant::mixture {
@@ -139,6 +140,26 @@ FaceLikelihood face_likelihood(const Points& points, const Matrix& edges) {
   const double of_gaussian =
       -(static_cast<double>(k) * std::log(2 * std::numbers::pi * std::numbers::e) + log_spread) / 2;
   return {likelihood - of_gaussian, variance, purity};
+}
+
+bool fills_every_face(const Points& points, const Matrix& edges) {
+  const auto k = static_cast<double>(points.k());
+  // Scaled so that the mean lies in the middle, and the shares of a point sum to about one.
+  Matrix unmixing = unmixing_of(edges);
+  const Vector sizes = k * unmixing * points.mean();
+  if (!(sizes.minCoeff() > 0)) return false;
+  unmixing = sizes.cwiseInverse().asDiagonal() * unmixing;
+  if (std::sqrt(points.variance) * unmixing.rowwise().norm().maxCoeff() > face_layer) return false;
+  Array shares = points.directions * unmixing.transpose();
+  shares.colwise() /= Eigen::ArrayXd(shares.rowwise().sum());
+  // A cluster on an edge touches all faces but one, and says nothing of where they run.
+  const Vector between =
+      (shares.rowwise().maxCoeff() < (points.k() == 2 ? k : 1 - widest_cluster / 2))
+          .select(points.weights, 0);
+  const Vector beside = (shares < face_layer).cast<double>().matrix().transpose() * between;
+  // It takes several points for each of a face's unknowns.
+  const double least = std::max((k - 1) * face_layer / 2, 10 * k * points.weights.squaredNorm());
+  return beside.minCoeff() >= least;
 }
 
 double gain_by_chance(const Points& points) {

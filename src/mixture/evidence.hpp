@@ -23,6 +23,11 @@ struct FaceLikelihood {
 /// @param edges k x k
 FaceLikelihood face_likelihood(const Points& points, const Matrix& edges);
 
+/// Whether the points fill the cone up to every face, well beyond their noise: between the edges,
+/// each face has at least half as many beside it as an even density would give. No other cone then
+/// holds them as closely.
+bool fills_every_face(const Points& points, const Matrix& edges);
+
 /// The gain that a cone gets by being fitted to these very points: each of its k faces can be laid
 /// through k - 1 of them.
 double gain_by_chance(const Points& points);

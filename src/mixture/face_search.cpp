@@ -40,10 +40,11 @@ void FaceSearch::step(samples::Averages sums, Progress& progress) {
 }
 
 void FaceSearch::settle(const RowMajorMatrix& points, const Vector& copies) {
-  // Nearly all trials take under half as many.
-  constexpr int most_steps = 300;
+  // Nearly all trials take under 150. A step costs k^3, so from 15 sources on there are fewer.
+  const Index k = model_.columns.cols();
+  const Index most_steps = std::clamp<Index>(1'000'000 / (k * k * k), 20, 300);
   Progress progress;
-  for (int count = 0; count < most_steps; ++count) {
+  for (Index count = 0; count < most_steps; ++count) {
     std::vector<double> sums(model_.sum_count());
     kernels::FaceAdder adder(model_);
     for (Index n = 0; n < points.rows(); ++n)

@@ -55,6 +55,21 @@ double weighted_median(const Vector& values, const Vector& weights) {
   return sorted.back().first;
 }
 
+Pilot without_background(const Pilot& pilot, const View& view) {
+  const std::vector<Index> lit = non_zero_rows(pilot.points);
+  const Index m = view.basis.cols();
+  const Vector weights =
+      weighted_subspace(pilot.points(lit, every), Matrix::Identity(m, m), view.k, view.unseen)
+          .weights;
+  const Vector masses = weights.cwiseProduct(pilot.copies(lit));
+  const double least = least_weight * weighted_median(weights, masses / masses.sum());
+  std::vector<Index> kept;
+  for (Index n = 0; n < weights.size(); ++n)
+    if (weights(n) >= least) kept.push_back(lit[n]);
+  if (std::ssize(kept) < m) kept = lit;
+  return {pilot.points(kept, every), pilot.copies(kept)};
+}
+
 /// With no spare channel, only the scatter about the faces tells the noise.
 double variance_about_faces(Points points, std::uint64_t seed) {
   points = Thinning(points, points.weights, seed).of(points, points.weights);
@@ -71,10 +86,12 @@ double variance_about_faces(Points points, std::uint64_t seed) {
 Family::Family(const View& view, const Pilot& pilot, std::uint64_t seed,
                const samples::Samples& samples)
     : view_(view) {
-  const std::vector<Index> lit = non_zero_rows(pilot.points);
-  weigh_samples({pilot.points(lit, every), pilot.copies(lit)}, seed, samples);
+  weigh_samples(without_background(pilot, view), seed, samples);
+  rank(0);
+  if (fills_every_face(samples_, best().search.columns().topRows(view.k))) return;
+  const Index from_samples = std::ssize(candidates_);
   weigh_channels(seed, samples);
-  rank();
+  rank(from_samples);
 }
 
 void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
@@ -120,8 +137,7 @@ void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples)
   const Matrix signal = basis_.leftCols(k);
   const Matrix all_loadings = signal * strengths_.asDiagonal();
   const std::vector<Index> lit = non_zero_rows(all_loadings);
-  // So few channels are their own cone, whatever the mixing.
-  if (std::ssize(lit) <= k) return;
+  if (std::ssize(lit) < channels_per_source * k) return;
   const Matrix loadings = all_loadings(lit, every);
   const Vector lengths = loadings.rowwise().squaredNorm();
 
@@ -171,10 +187,10 @@ FaceLikelihood Family::likelihood(const Matrix& columns, Side side) const {
   return found;
 }
 
-void Family::rank() {
+void Family::rank(Index first) {
   // They were made in the order of what they assume, the samples' first.
   auto best = candidates_.begin();
-  for (auto other = best; other != candidates_.end(); ++other) {
+  for (auto other = best + first; other != candidates_.end(); ++other) {
     const FaceLikelihood found = likelihood(other->search.columns(), other->side);
     other->evidence = found.gain;
     const bool may_overrule = other->side == best->side || found.purity >= least_purity ||

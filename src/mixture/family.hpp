@@ -45,7 +45,8 @@ class Family {
   Matrix dual(const Matrix& edges) const;
   /// With the gain less that by chance.
   FaceLikelihood likelihood(const Matrix& columns, Side side) const;
-  void rank();
+  /// Scores the candidates from `first` on, and puts the best of all in front.
+  void rank(Index first);
 
   const View& view_;
   Matrix rotation_;

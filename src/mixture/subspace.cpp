@@ -35,8 +35,7 @@ std::vector<Index> non_zero_rows(const Matrix& points) {
 
 kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals) {
   if (residuals.isZero(0))
-    return {2 * median(to_list(squared_lengths)) /
-            std::pow(kernels::DirectionWeight::half_weight_length, 2)};
+    return {2 * squared_lengths.mean() / std::pow(kernels::DirectionWeight::half_weight_length, 2)};
   return {median_of_quarter(squared_lengths, residuals)};
 }
 

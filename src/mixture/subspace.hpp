@@ -25,7 +25,8 @@ Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
                            const kernels::Unseen& unseen = {});
 
 /// The weight for points with these squared lengths and residuals, from the darkest quarter.
-/// Without residuals nothing measures the noise, and the median point counts half.
+/// Without residuals nothing measures the noise, and a point of the mean squared length counts
+/// half.
 kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals);
 
 /// The line through the medians of the darkest and the brightest quarter; it never falls.

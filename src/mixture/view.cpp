@@ -49,6 +49,28 @@ double find_dark_level(const prepare::Frame& frame, const Vector& weights) {
   return level;
 }
 
+/// Without spare channels, a dark level shows where many samples are empty: the darkest then read
+/// the same in every channel, far above their noise.
+double level_of_background(const prepare::Frame& frame) {
+  // A fifth: most images that have any background have more, and it takes enough for a mean.
+  constexpr Index one_in = 5;
+  const Matrix values = frame.excerpt(Eigen::indexing::all, indices_of(frame.span.used));
+  const Vector sums = values.rowwise().sum();
+  const double last = order_statistic(to_list(sums), sums.size() / one_in);
+  std::vector<Index> darkest;
+  for (Index n = 0; n < sums.size(); ++n)
+    if (sums(n) <= last) darkest.push_back(n);
+  const Eigen::ArrayXXd dark = values(darkest, Eigen::indexing::all);
+  const double level = dark.mean();
+  const bool is_flat = (dark - level).square().mean() < most_unexplained_level / 2 * level * level;
+  // The next fifth is as dark, where sources that merely fade out would have risen.
+  const double noise = std::sqrt((dark.rowwise() - dark.colwise().mean()).square().mean());
+  const double next =
+      order_statistic(to_list(sums), 2 * sums.size() / one_in) / static_cast<double>(values.cols());
+  const bool stands_out = next - level < std::min(2 * noise, (values.mean() - level) / 4);
+  return level > 0 && is_flat && stands_out ? level : 0;
+}
+
 /// The mean squared residual of each channel, over the weighted directions.
 Vector channel_misfits(const Matrix& points, const Matrix& signal, const Vector& weights) {
   const Matrix residuals = points - points * signal * signal.transpose();
@@ -82,9 +104,8 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
   const Index k = view.k;
   const std::vector<Index> used = indices_of(frame.span.used);
   Subspace subspace = weighted_subspace(view.excerpt, view.basis, k);
-  // With fewer channels, the signal's directions take up much of a noisy one's residual.
   if (const std::optional<Vector> factors =
-          std::ssize(used) >= 3 * k && frame.span.unseen == 0
+          std::ssize(used) >= channels_per_source * k && frame.span.unseen == 0
               ? evening_factors(
                     channel_misfits(view.excerpt, subspace.axes.leftCols(k), subspace.weights),
                     used)
@@ -129,6 +150,7 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
                                 least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
   view.dark_level = find_dark_level(frame, view.scale);
+  if (view.dark_level == 0) view.dark_level = level_of_background(frame);
   const Vector mean = frame.channels.mean.array() - view.dark_level;
   const Index used = std::ssize(indices_of(frame.span.used));
   view.basis =
@@ -146,6 +168,8 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
     view.negative_part = std::min(
         view.negative_part, negative_part(view.excerpt * view.basis * view.basis.transpose()));
   if (!whatever_the_sign && view.negative_part > most_negative_part) return std::nullopt;
+  view.has_zeros =
+      (view.excerpt(Eigen::indexing::all, indices_of(frame.span.used)).array() == 0).any();
   view.is_exact = view.basis.cols() == k && used > k;
   if (frame.span.rank() > k) look_through_noise(view, frame, mean);
   return view;

@@ -23,6 +23,8 @@ struct View {
   kernels::Unseen unseen;
   /// Whether the channels span so few dimensions that there can be no noise.
   bool is_exact = false;
+  /// Whether samples that are not empty have exact zeros, as counts do.
+  bool has_zeros = false;
   /// The data's negative part without its noise, as a share of its length.
   double negative_part = 0;
 

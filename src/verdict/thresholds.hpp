@@ -41,7 +41,8 @@ constexpr double notable_share = 0.05;
 /// Eigenvalues of noise lie close together, so what precedes such a fall is no noise.
 constexpr double clear_gap = 10;
 
-/// In degrees, as a mean over the sources. Rivals so far away tell another story of the data.
+/// In degrees, as a mean over the sources, or twice this for one. Rivals so far away tell another
+/// story of the data.
 constexpr double most_ambiguity = 15;
 
 }  // namespace orthant::verdict

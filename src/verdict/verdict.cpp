@@ -187,13 +187,13 @@ class Judge {
   void check_ambiguity() {
     const std::vector<double>& angles = summary_.ambiguity;
     if (std::ssize(angles) != k_) return;
-    const double mean = to_vector(angles).mean();
-    if (!(mean > most_ambiguity)) return;
+    const double largest = to_vector(angles).maxCoeff();
+    if (!(to_vector(angles).mean() > most_ambiguity || largest > 2 * most_ambiguity)) return;
     const auto ambiguous = sources_where([&](Index i) { return angles[i] > most_ambiguity; });
     doubt(fmt::format(
-        "other admissible solutions lie {:.0f} degrees away on average, so the data does not "
+        "other admissible solutions lie up to {:.0f} degrees away, so the data does not "
         "settle {}",
-        mean, blame("ambiguous", ambiguous)));
+        largest, blame("ambiguous", ambiguous)));
   }
 
   void check_stability() {

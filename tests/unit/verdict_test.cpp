@@ -224,6 +224,10 @@ TEST(Verdict, CountsAmbiguityStabilityAndConvergence) {
   };
   EXPECT_THAT(of({.ambiguity = {4, 24}}).doubts, IsEmpty());
   EXPECT_THAT(blamed(of({.ambiguity = {8, 24}}), "ambiguous"), ElementsAre(1));
+  EXPECT_THAT(blamed(verdict_on(exponentials(2000, 3), Matrix::Identity(3, 3), {},
+                                {.ambiguity = {0, 0, 35}}),
+                     "ambiguous"),
+              ElementsAre(2));
   EXPECT_THAT(blamed(of({.stability = {0.75, 0.85}}), "unstable"), ElementsAre(0));
   EXPECT_THAT(of({.termination = Termination::stalled}).doubts, ElementsAre(HasSubstr("stalled")));
 }

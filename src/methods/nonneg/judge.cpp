@@ -160,9 +160,12 @@ class Judge {
     const Matrix mixing = mixing_of(cone);
     const double evidence = family->evidence_for(mixing);
     const double apart = mixture::angles_to(mixing, family->mixing(family->best().search)).mean();
-    // Sharp edges leave no room for noise, so values below zero then prove a signed mixing.
+    // Sharp edges leave no room for noise, unless they are the zeros of counts. They outweigh the
+    // channels' evidence only where values below zero prove a signed mixing.
+    const bool is_by_samples = family->best().side == mixture::Family::Side::samples;
     const bool is_finer = !space_.noise.variance && cone.is_sharp() &&
-                          (apart < mixture::same_answer || data_goes_negative());
+                          (apart < mixture::same_answer ||
+                           (!space_.view->has_zeros && (is_by_samples || data_goes_negative())));
     if (!is_finer && evidence <= family->best().evidence + mixture::rival_margin)
       return best_of(std::move(family), reason);
     return {std::move(cone), reason,
