@@ -156,7 +156,10 @@ bool fills_every_face(const Points& points, const Matrix& edges) {
   const Vector between =
       (shares.rowwise().maxCoeff() < (points.k() == 2 ? k : 1 - widest_cluster / 2))
           .select(points.weights, 0);
-  const Vector beside = (shares < face_layer).cast<double>().matrix().transpose() * between;
+  // A face that cuts through a cloud has many points beyond it too.
+  const Array counts =
+      (shares < face_layer).cast<double>() - 4 * (shares < -face_layer).cast<double>();
+  const Vector beside = counts.matrix().transpose() * between;
   // It takes several points for each of a face's unknowns.
   const double least = std::max((k - 1) * face_layer / 2, 10 * k * points.weights.squaredNorm());
   return beside.minCoeff() >= least;

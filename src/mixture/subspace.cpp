@@ -25,6 +25,15 @@ Matrix orthonormal(const Matrix& columns) {
   return parts.left.leftCols((parts.values.array() > least_departure).count());
 }
 
+Matrix outside(const Matrix& basis, const Matrix& columns) {
+  return columns - basis * (basis.transpose() * columns);
+}
+
+Matrix leading_axes(const prepare::Frame& frame, Index count) {
+  return frame.span.dewhitening *
+         frame.axes.rotation.topRows(std::min(count, frame.span.rank())).transpose();
+}
+
 std::vector<Index> non_zero_rows(const Matrix& points) {
   const Vector lengths = points.rowwise().squaredNorm();
   std::vector<Index> rows;
@@ -71,6 +80,11 @@ Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
     if (has_spare)
       found.residuals += (lengths - coordinates.leftCols(k).rowwise().squaredNorm()).cwiseMax(0);
     found.weight = weight_for(lengths, found.residuals);
+    // So few spare channels show only a part of the noise that blurs a direction, and their median
+    // shows half of that.
+    if (has_spare && unseen(1) == 0)
+      found.weight.dark_noise *=
+          std::max(1.0, 2 * static_cast<double>(k) / static_cast<double>(points.cols() - k));
     found.weights = lengths.binaryExpr(found.residuals, found.weight);
     if (round == rounds || !has_spare) return found;
     if (axes.cols() < points.cols())

@@ -1,11 +1,16 @@
 #pragma once
 
 #include "kernels/faces.hpp"
+#include "prepare/frame.hpp"
 
 namespace orthant::mixture {
 
 /// An orthonormal basis of the columns' span.
 Matrix orthonormal(const Matrix& columns);
+/// The columns' parts outside an orthonormal basis.
+Matrix outside(const Matrix& basis, const Matrix& columns);
+/// The frame's leading principal axes, in the data's units.
+Matrix leading_axes(const prepare::Frame& frame, Index count);
 
 /// The directions in which points lie, with each weighted by how well its own is known.
 struct Subspace {

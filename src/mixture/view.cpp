@@ -4,6 +4,7 @@
 #include "linalg/dense.hpp"
 #include "mixture/admission.hpp"
 #include "mixture/constants.hpp"
+#include "mixture/dark_level.hpp"
 #include "mixture/subspace.hpp"
 
 namespace orthant::mixture {
@@ -13,62 +14,6 @@ Matrix side_by_side(const Matrix& left, const Matrix& right) {
   Matrix both(left.rows(), left.cols() + right.cols());
   both << left, right;
   return both;
-}
-
-Matrix outside(const Matrix& basis, const Matrix& columns) {
-  return columns - basis * (basis.transpose() * columns);
-}
-
-/// The frame's leading principal axes, in the data's units.
-Matrix leading_axes(const prepare::Frame& frame, Index count) {
-  return frame.span.dewhitening *
-         frame.axes.rotation.topRows(std::min(count, frame.span.rank())).transpose();
-}
-
-/// Sources that vary freely put the mean in the span of their variation. What lies outside is a
-/// dark level if it is the same in all channels, which takes two spare ones to see.
-double find_dark_level(const prepare::Frame& frame, const Vector& weights) {
-  const Index k = frame.sources;
-  const std::vector<Index> used = indices_of(frame.span.used);
-  if (std::ssize(used) < k + 2 || frame.span.rank() < k) return 0;
-  const prepare::Channels& channels = frame.channels;
-  const Matrix varying = orthonormal(weights.asDiagonal() * leading_axes(frame, k));
-  const Vector rest = outside(varying, weights.cwiseProduct(channels.mean));
-  const Vector flat = outside(varying, weights);
-  const double level = rest.dot(flat) / flat.squaredNorm();
-  const double noise =
-      frame.span.rank() > k ? frame.axes.variances(k) : least_variance * frame.axes.variances(0);
-  const bool explains =
-      (rest - level * flat).squaredNorm() + noise / 2 < most_unexplained_level * rest.squaredNorm();
-  if (!explains || !(level > 0)) return 0;
-  // Noise alone takes a channel's first quartile less than one deviation under its dark level.
-  for (const Index j : used)
-    if (order_statistic(to_list(frame.excerpt.col(j)), frame.excerpt.rows() / 4) <
-        level - std::sqrt(noise) / weights(j))
-      return 0;
-  return level;
-}
-
-/// Without spare channels, a dark level shows where many samples are empty: the darkest then read
-/// the same in every channel, far above their noise.
-double level_of_background(const prepare::Frame& frame) {
-  // A fifth: most images that have any background have more, and it takes enough for a mean.
-  constexpr Index one_in = 5;
-  const Matrix values = frame.excerpt(Eigen::indexing::all, indices_of(frame.span.used));
-  const Vector sums = values.rowwise().sum();
-  const double last = order_statistic(to_list(sums), sums.size() / one_in);
-  std::vector<Index> darkest;
-  for (Index n = 0; n < sums.size(); ++n)
-    if (sums(n) <= last) darkest.push_back(n);
-  const Eigen::ArrayXXd dark = values(darkest, Eigen::indexing::all);
-  const double level = dark.mean();
-  const bool is_flat = (dark - level).square().mean() < most_unexplained_level / 2 * level * level;
-  // The next fifth is as dark, where sources that merely fade out would have risen.
-  const double noise = std::sqrt((dark.rowwise() - dark.colwise().mean()).square().mean());
-  const double next =
-      order_statistic(to_list(sums), 2 * sums.size() / one_in) / static_cast<double>(values.cols());
-  const bool stands_out = next - level < std::min(2 * noise, (values.mean() - level) / 4);
-  return level > 0 && is_flat && stands_out ? level : 0;
 }
 
 /// The mean squared residual of each channel, over the weighted directions.
@@ -149,9 +94,8 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   if (!whatever_the_sign && view.scale.cwiseProduct(frame.channels.deviation).norm() <
                                 least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
-  view.dark_level = find_dark_level(frame, view.scale);
-  if (view.dark_level == 0) view.dark_level = level_of_background(frame);
-  const Vector mean = frame.channels.mean.array() - view.dark_level;
+  view.dark_level = find_dark_level(frame);
+  const Vector mean = frame.channels.mean - view.dark_level;
   const Index used = std::ssize(indices_of(frame.span.used));
   view.basis =
       used == k
@@ -159,7 +103,7 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
                                                               indices_of(frame.span.used)))
           : orthonormal(view.scale.asDiagonal() * side_by_side(leading_axes(frame, k + 1), mean));
   const Matrix scaled =
-      (frame.excerpt.array() - view.dark_level).matrix() * view.scale.asDiagonal();
+      (frame.excerpt.rowwise() - view.dark_level.transpose()) * view.scale.asDiagonal();
   view.excerpt = scaled(non_zero_rows(scaled), Eigen::indexing::all);
   if (view.basis.cols() < k || view.excerpt.rows() < k) return std::nullopt;
 

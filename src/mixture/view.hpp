@@ -14,8 +14,8 @@ struct View {
   Index k = 0;
   /// Per channel: what makes the noise about equal. Zero for those that are not used.
   Vector scale;
-  /// What every channel reads in the dark.
-  double dark_level = 0;
+  /// See `find_dark_level`.
+  Vector dark_level;
   /// channels x m, orthonormal: the signal's k directions, and a few beside them.
   Matrix basis;
   /// The frame's excerpt, scaled and less the dark level, without samples of zeros.

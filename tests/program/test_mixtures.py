@@ -87,6 +87,25 @@ def test_fractions_of_which_none_is_pure(rng):
     assert error(x + rng.normal(0, 0.002, x.shape), spectra) < 0.5
 
 
+def test_even_fractions_of_smooth_spectra(rng):
+    k, channels = rng.integers(2, 5), rng.integers(50, 150)
+    spectra = sum(bumps(channels, rng.uniform(0, channels, k), channels / 12) for _ in range(3))
+    x = rng.dirichlet([1] * k, rng.integers(4000, 20_000)) @ (spectra.T + 0.02)
+    assert error(x + rng.normal(0, 0.02 * x.std(), x.shape), spectra + 0.02) < 1
+
+
+@pytest.mark.parametrize("level", [0, 0.5, 300])
+@pytest.mark.parametrize("spare", [0, 1, 8])
+def test_stained_cells_on_an_empty_background(rng, level, spare):
+    k, samples = rng.integers(3, 5), rng.integers(20_000, 60_000)
+    is_cell = rng.random((samples, 1)) < rng.uniform(0.15, 0.4)
+    stains = rng.gamma(2, size=(samples, k)) * (rng.random((samples, k)) < 0.4) * is_cell
+    spectra = np.eye(k + spare, k) + 0.4 * rng.random((k + spare, k))
+    dark = level * rng.uniform(0.8, 1.2, k + spare)
+    x = rng.poisson(200 * stains @ spectra.T + dark) + rng.normal(0, 3, (samples, k + spare))
+    assert error(x, spectra) < 2
+
+
 def test_fractions_of_overlapping_bands(rng):
     k, channels = rng.integers(3, 6), rng.integers(24, 60)
     spectra = bumps(channels, np.linspace(0.2, 0.8, k) * channels, channels / 8)

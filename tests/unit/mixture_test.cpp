@@ -108,12 +108,25 @@ TEST(Views, AreOfDataThatIsNeitherSignedNorOnOffsets) {
 TEST(Views, TakeOffADarkLevelOnlyIfItIsFlatAndUnderTheData) {
   const Matrix x =
       exponentials(2000, 3, 1) * broad_spectra().transpose() + 0.05 * gaussian(2000, 24, 2);
-  EXPECT_EQ(view_of(x).value().dark_level, 0);
-  EXPECT_NEAR(view_of(x.array() + 20).value().dark_level, 20, 0.1);
+  EXPECT_EQ(view_of(x).value().dark_level.maxCoeff(), 0);
+  EXPECT_NEAR(view_of(x.array() + 20).value().dark_level.maxCoeff(), 20, 0.1);
   const Vector ramp = Vector::LinSpaced(24, 15, 25);
-  EXPECT_EQ(view_of(x.rowwise() + ramp.transpose()).value().dark_level, 0);
+  EXPECT_EQ(view_of(x.rowwise() + ramp.transpose()).value().dark_level.maxCoeff(), 0);
   const Matrix centred = x.rowwise() - x.colwise().mean();
-  EXPECT_EQ(view_of(centred.array() + 20).value().dark_level, 0);
+  EXPECT_EQ(view_of(centred.array() + 20).value().dark_level.maxCoeff(), 0);
+}
+
+TEST(Views, TakeOffAnEmptyBackgroundButNoDarkMaterial) {
+  const Matrix spectra = broad_spectra().transpose();
+  const Matrix noise = 0.02 * gaussian(2000, 24, 2);
+  const Vector ramp = Vector::LinSpaced(24, 1, 4);
+  Matrix amounts = exponentials(2000, 3, 1);
+  amounts.topRows(1200).setZero();
+  const Matrix x = (amounts * spectra + noise).rowwise() + ramp.transpose();
+  EXPECT_LT(largest(view_of(x).value().dark_level - ramp), 0.01);
+  EXPECT_LT(largest(view_of(x.leftCols(3)).value().dark_level - ramp.head(3)), 0.01);
+  amounts.topRows(1200).col(0).setConstant(0.2);
+  EXPECT_TRUE(view_of(amounts * spectra + noise).value().dark_level.isZero(0));
 }
 
 TEST(Views, EvenOutNoiseOnlyIfItIsUneven) {
@@ -181,6 +194,15 @@ TEST(Evidence, FallsForConesThatAreTooWideTooNarrowOrFlat) {
   EXPECT_EQ(gain(flat), mixture::no_evidence);
 }
 
+TEST(Evidence, FacesAreFilledByAnEvenDensityButNotByACloudOrUnderNoise) {
+  const auto fills = [](const Matrix& amounts, double noise) {
+    return mixture::fills_every_face(points_of(amounts, three_edges(), noise), three_edges());
+  };
+  EXPECT_TRUE(fills(fractions_of(4000, 1, 1), mixture::face_layer / 10));
+  EXPECT_FALSE(fills(fractions_of(4000, 1, 1), 2 * mixture::face_layer));
+  EXPECT_FALSE(fills(1 + 0.6 * gaussian(4000, 3, 1).array(), mixture::face_layer / 10));
+}
+
 TEST(Evidence, ByChanceFallsWithTheNumberOfPoints) {
   const auto by_chance = [](Index count) {
     return mixture::gain_by_chance(points_of(fractions_of(count, 1, 1), three_edges(), 0.01));
@@ -214,6 +236,18 @@ TEST(Family, IsNotLedByChannelsThatTraceACurve) {
     EXPECT_EQ(family.best().side, Family::Side::samples);
     EXPECT_LT(error_of(family.mixing(family.best().search), bands), 1);
   });
+}
+
+TEST(Family, IgnoresABackgroundOfNoiseAndAFewChannels) {
+  const Matrix spectra = broad_spectra().topRows(3 * mixture::channels_per_source - 1);
+  Matrix amounts = fractions_of(5000, 8, 1);
+  amounts.topRows(4000).setZero();
+  with_family(amounts * spectra.transpose() + 0.02 * gaussian(5000, spectra.rows(), 2),
+              [&](const Family& family) {
+                EXPECT_LT(error_of(family.mixing(family.best().search), spectra), 1);
+                for (const auto& candidate : family.candidates())
+                  EXPECT_EQ(candidate.side, Family::Side::samples);
+              });
 }
 
 TEST(Family, RestsOnTheCentresOfMaterialsThatVary) {

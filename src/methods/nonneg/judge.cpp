@@ -154,7 +154,7 @@ class Judge {
 
   /// Without noise, `cone` finds the outer bound to the last digits; and its columns may be signed.
   Choice among_cones(Mixture family, const std::string& reason) {
-    if (space_.view->dark_level > 0 || (space_.noise.variance && !data_goes_negative()))
+    if (!space_.view->dark_level.isZero(0) || (space_.noise.variance && !data_goes_negative()))
       return best_of(std::move(family), reason);
     Candidate cone = trials_.cone();
     const Matrix mixing = mixing_of(cone);
@@ -162,14 +162,15 @@ class Judge {
     const double apart = mixture::angles_to(mixing, family->mixing(family->best().search)).mean();
     // Sharp edges leave no room for noise, unless they are the zeros of counts. They outweigh the
     // channels' evidence only where values below zero prove a signed mixing.
-    const bool is_by_samples = family->best().side == mixture::Family::Side::samples;
-    const bool is_finer = !space_.noise.variance && cone.is_sharp() &&
-                          (apart < mixture::same_answer ||
-                           (!space_.view->has_zeros && (is_by_samples || data_goes_negative())));
-    if (!is_finer && evidence <= family->best().evidence + mixture::rival_margin)
+    const mixture::Family::Candidate& best = family->best();
+    const bool may_differ = !space_.view->has_zeros &&
+                            evidence > best.evidence - mixture::rival_margin &&
+                            (best.side == mixture::Family::Side::samples || data_goes_negative());
+    if (!space_.noise.variance && cone.is_sharp() && (apart < mixture::same_answer || may_differ))
+      return {std::move(cone), reason};
+    if (evidence <= best.evidence + mixture::rival_margin)
       return best_of(std::move(family), reason);
-    return {std::move(cone), reason,
-            rivals_in(*family, 0, std::max(evidence, family->best().evidence))};
+    return {std::move(cone), reason};
   }
 
   const samples::Population& all_;

@@ -71,7 +71,7 @@ class NonnegSeparator : public methods::Separator {
     methods::Separation separation = white_.assemble(sources, outcome, fitted);
     if (refinement == Refinement::mixture)
       for (const Index j : indices_of(frame_.span.used))
-        separation.model.offset[j] = view_->dark_level;
+        separation.model.offset[j] = view_->dark_level(j);
     if (is_refined(options_))
       monitor.summary().ambiguity = to_list(ambiguity(to_matrix(separation.model.mixing), rivals));
     return separation;
@@ -91,8 +91,10 @@ class NonnegSeparator : public methods::Separator {
       if (view_->scale(j) == 0)
         sources.mixing.row(j) =
             frame_.span.dewhitening.row(j) * frame_.span.whitening * sources.mixing;
-    if (view_->dark_level > 0)
-      monitor.note(fmt::format("every channel has a dark level of {:.4g}", view_->dark_level));
+    if (!view_->dark_level.isZero(0))
+      monitor.note(
+          fmt::format("the channels have a dark level of about {:.4g}, which /offset holds",
+                      view_->dark_level.mean()));
   }
 
   /// For each column, the furthest that a rival's lies from it.
@@ -117,7 +119,7 @@ class NonnegSeparator : public methods::Separator {
     if (view_) {
       space.view = &*view_;
       space.viewed = {view_->rows() * white_.inverse(),
-                      view_->rows() * (frame_.channels.mean.array() - view_->dark_level).matrix()};
+                      view_->rows() * (frame_.channels.mean - view_->dark_level)};
     }
     space.to_channels = way_to_channels(frame_, white_.inverse());
     const Vector widths = reciprocals(weights_);

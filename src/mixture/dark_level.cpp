@@ -1,0 +1,94 @@
+#include "mixture/dark_level.hpp"
+
+#include "base/statistics.hpp"
+#include "mixture/constants.hpp"
+#include "mixture/subspace.hpp"
+
+namespace orthant::mixture {
+namespace {
+
+/// Sources that vary freely put the mean in the span of their variation. This is what lies outside.
+struct Surplus {
+  Vector weights;
+  Matrix varying;
+  Vector rest;
+  /// The variance of the strongest direction that is no source.
+  double noise = 0;
+
+  explicit Surplus(const prepare::Frame& frame)
+      : weights(prepare::used_weights(frame.span, frame.channels)),
+        varying(orthonormal(weights.asDiagonal() * leading_axes(frame, frame.sources))),
+        rest(outside(varying, weights.cwiseProduct(frame.channels.mean))),
+        noise(frame.span.rank() > frame.sources ? frame.axes.variances(frame.sources)
+                                                : least_variance * frame.axes.variances(0)) {}
+
+  bool is_explained_by(const Vector& level) const {
+    const Vector left = rest - outside(varying, weights.cwiseProduct(level));
+    return left.squaredNorm() + noise / 2 < most_unexplained_level * rest.squaredNorm();
+  }
+};
+
+/// A level that is the same in all channels takes two spare ones to see.
+std::optional<Vector> flat_level(const prepare::Frame& frame, const Surplus& surplus) {
+  const std::vector<Index> used = indices_of(frame.span.used);
+  if (std::ssize(used) < frame.sources + 2) return std::nullopt;
+  const Vector flat = outside(surplus.varying, surplus.weights);
+  const double level = surplus.rest.dot(flat) / flat.squaredNorm();
+  const Vector levels = Vector::Constant(flat.size(), level);
+  if (!(level > 0) || !surplus.is_explained_by(levels)) return std::nullopt;
+  // Noise alone takes a channel's first quartile less than one deviation under its dark level.
+  for (const Index j : used)
+    if (order_statistic(to_list(frame.excerpt.col(j)), frame.excerpt.rows() / 4) <
+        level - std::sqrt(surplus.noise) / surplus.weights(j))
+      return std::nullopt;
+  return levels;
+}
+
+/// The samples of the excerpt that are about equally dark, if they are two fifths or more.
+std::vector<Index> darkest_cluster(const Vector& sums) {
+  const double first = order_statistic(to_list(sums), sums.size() / 5);
+  const double second = order_statistic(to_list(sums), 2 * sums.size() / 5);
+  // That reaches the upper tail of Gaussian noise, even if the cluster is most of the samples.
+  const double end = second + 4 * (second - first);
+  std::vector<Index> cluster;
+  // Sources that merely fade out leave no such gap to the mean.
+  if (!(end < (first + sums.mean()) / 2)) return cluster;
+  for (Index n = 0; n < sums.size(); ++n)
+    if (sums(n) <= end) cluster.push_back(n);
+  return cluster;
+}
+
+/// A dark cluster may also be a material, such as water. It is empty samples if it holds only
+/// noise, and is flat or has k sources that vary beside it.
+std::optional<Vector> background(const prepare::Frame& frame, const Surplus& surplus) {
+  const Index k = frame.sources;
+  const std::vector<Index> cluster = darkest_cluster(frame.excerpt * surplus.weights);
+  if (cluster.empty()) return std::nullopt;
+  const Matrix dark = frame.excerpt(cluster, Eigen::indexing::all);
+  const Vector level = dark.colwise().mean();
+  const Vector seen = level(indices_of(frame.span.used));
+  // Noise is each channel's own, while a material's brightness varies in all at once.
+  const Matrix scatter = (dark.rowwise() - level.transpose()) * surplus.weights.asDiagonal();
+  const bool is_noise =
+      scatter.rowwise().sum().squaredNorm() <= uneven_noise * scatter.squaredNorm();
+  if (!is_noise || !(seen.minCoeff() > 0)) return std::nullopt;
+  const double unevenness = (seen.array() - seen.mean()).matrix().norm() / seen.norm();
+  const bool has_k_sources =
+      frame.span.rank() == k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
+  if (unevenness < 2 * most_unexplained_level || seen.size() == k ||
+      (has_k_sources && surplus.is_explained_by(level)))
+    return level;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Vector find_dark_level(const prepare::Frame& frame) {
+  Vector none = Vector::Zero(frame.channels.mean.size());
+  if (frame.span.rank() < frame.sources) return none;
+  const Surplus surplus(frame);
+  if (std::optional<Vector> level = flat_level(frame, surplus)) return *level;
+  return background(frame, surplus).value_or(none);
+}
+
+}  // namespace orthant::mixture
