@@ -2,6 +2,7 @@
 
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
+#include "mixture/constants.hpp"
 
 namespace orthant::mixture {
 namespace {
@@ -36,9 +37,10 @@ Matrix leading_axes(const prepare::Frame& frame, Index count) {
 
 std::vector<Index> non_zero_rows(const Matrix& points) {
   const Vector lengths = points.rowwise().squaredNorm();
+  const double rounding = least_variance * lengths.mean();
   std::vector<Index> rows;
   for (Index i = 0; i < lengths.size(); ++i)
-    if (lengths(i) > 0) rows.push_back(i);
+    if (lengths(i) > rounding) rows.push_back(i);
   return rows;
 }
 

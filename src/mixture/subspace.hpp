@@ -37,7 +37,7 @@ kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector&
 /// The line through the medians of the darkest and the brightest quarter; it never falls.
 kernels::Unseen unseen_for(const Vector& squared_lengths, const Vector& residuals);
 
-/// The indices of the rows that are not zero.
+/// The indices of the rows that are not zero, nor only what rounding has left of that.
 std::vector<Index> non_zero_rows(const Matrix& points);
 
 }  // namespace orthant::mixture

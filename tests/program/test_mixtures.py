@@ -94,15 +94,15 @@ def test_even_fractions_of_smooth_spectra(rng):
     assert error(x + rng.normal(0, 0.02 * x.std(), x.shape), spectra + 0.02) < 1
 
 
-@pytest.mark.parametrize("level", [0, 0.5, 300])
+@pytest.mark.parametrize(("level", "noise"), [(0, 0), (0, 3), (0.5, 0), (300, 3)])
 @pytest.mark.parametrize("spare", [0, 1, 8])
-def test_stained_cells_on_an_empty_background(rng, level, spare):
+def test_stained_cells_on_an_empty_background(rng, level, noise, spare):
     k, samples = rng.integers(3, 5), rng.integers(20_000, 60_000)
     is_cell = rng.random((samples, 1)) < rng.uniform(0.15, 0.4)
     stains = rng.gamma(2, size=(samples, k)) * (rng.random((samples, k)) < 0.4) * is_cell
     spectra = np.eye(k + spare, k) + 0.4 * rng.random((k + spare, k))
     dark = level * rng.uniform(0.8, 1.2, k + spare)
-    x = rng.poisson(200 * stains @ spectra.T + dark) + rng.normal(0, 3, (samples, k + spare))
+    x = rng.poisson(200 * stains @ spectra.T + dark) + rng.normal(0, noise, (samples, k + spare))
     assert error(x, spectra) < 2
 
 
