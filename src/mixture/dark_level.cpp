@@ -60,7 +60,7 @@ std::vector<Index> darkest_cluster(const Vector& sums) {
 
 /// A dark cluster may also be a material, such as water. It is empty samples if it holds only
 /// noise, and is flat or has k sources that vary beside it.
-std::optional<Vector> background(const prepare::Frame& frame, const Surplus& surplus) {
+std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& surplus) {
   const Index k = frame.sources;
   const std::vector<Index> cluster = darkest_cluster(frame.excerpt * surplus.weights);
   if (cluster.empty()) return std::nullopt;
@@ -77,18 +77,19 @@ std::optional<Vector> background(const prepare::Frame& frame, const Surplus& sur
       frame.span.rank() == k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
   if (unevenness < 2 * most_unexplained_level || seen.size() == k ||
       (has_k_sources && surplus.is_explained_by(level)))
-    return level;
+    return Darkness{level,
+                    (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt()};
   return std::nullopt;
 }
 
 }  // namespace
 
-Vector find_dark_level(const prepare::Frame& frame) {
-  Vector none = Vector::Zero(frame.channels.mean.size());
-  if (frame.span.rank() < frame.sources) return none;
+Darkness find_darkness(const prepare::Frame& frame) {
+  const Vector none = Vector::Zero(frame.channels.mean.size());
+  if (frame.span.rank() < frame.sources) return {none, none};
   const Surplus surplus(frame);
-  if (std::optional<Vector> level = flat_level(frame, surplus)) return *level;
-  return background(frame, surplus).value_or(none);
+  if (std::optional<Darkness> found = background(frame, surplus)) return *found;
+  return {flat_level(frame, surplus).value_or(none), none};
 }
 
 }  // namespace orthant::mixture

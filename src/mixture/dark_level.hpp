@@ -4,9 +4,16 @@
 
 namespace orthant::mixture {
 
-/// What each channel reads where there is no source: the apex of a mixture's cone. It is zero
-/// unless the data shows otherwise, by a flat level that the sources do not explain or by empty
-/// samples.
-Vector find_dark_level(const prepare::Frame& frame);
+/// What each channel reads where there is no source.
+struct Darkness {
+  /// The apex of a mixture's cone.
+  Vector level;
+  /// The deviation about it, if empty samples show that; or else zero.
+  Vector noise;
+};
+
+/// Zero unless the data shows otherwise, by a flat level that the sources do not explain or by
+/// empty samples.
+Darkness find_darkness(const prepare::Frame& frame);
 
 }  // namespace orthant::mixture

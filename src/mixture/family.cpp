@@ -58,9 +58,9 @@ double weighted_median(const Vector& values, const Vector& weights) {
 Pilot without_background(const Pilot& pilot, const View& view) {
   const std::vector<Index> lit = non_zero_rows(pilot.points);
   const Index m = view.basis.cols();
-  const Vector weights =
-      weighted_subspace(pilot.points(lit, every), Matrix::Identity(m, m), view.k, view.unseen)
-          .weights;
+  const Vector weights = weighted_subspace(pilot.points(lit, every), Matrix::Identity(m, m), view.k,
+                                           view.least_noise(), view.unseen)
+                             .weights;
   const Vector masses = weights.cwiseProduct(pilot.copies(lit));
   const double least = least_weight * weighted_median(weights, masses / masses.sum());
   std::vector<Index> kept;
@@ -100,7 +100,7 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
   const Index m = view_.basis.cols();
   // Rare samples count here as often as they were drawn, which keeps their directions.
   const Subspace subspace =
-      weighted_subspace(pilot.points, Matrix::Identity(m, m), k, view_.unseen);
+      weighted_subspace(pilot.points, Matrix::Identity(m, m), k, view_.least_noise(), view_.unseen);
   rotation_ = subspace.axes.transpose();
   basis_ = view_.basis * subspace.axes;
   strengths_ = subspace.moments.head(k).cwiseMax(least_variance * least_variance).cwiseSqrt();

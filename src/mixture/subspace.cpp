@@ -61,7 +61,7 @@ kernels::Unseen unseen_for(const Vector& squared_lengths, const Vector& residual
   return {of_bright - slope * bright, slope};
 }
 
-Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double least_noise,
                            const kernels::Unseen& unseen) {
   // Each round is one step of subspace iteration; the weights have settled well before the last.
   constexpr int rounds = 5;
@@ -87,6 +87,7 @@ Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
     if (has_spare && unseen(1) == 0)
       found.weight.dark_noise *=
           std::max(1.0, 2 * static_cast<double>(k) / static_cast<double>(points.cols() - k));
+    found.weight.dark_noise = std::max(found.weight.dark_noise, least_noise);
     found.weights = lengths.binaryExpr(found.residuals, found.weight);
     if (round == rounds || !has_spare) return found;
     if (axes.cols() < points.cols())

@@ -26,7 +26,8 @@ struct Subspace {
 /// Improves `axes` and the weights in turn.
 /// @param points One in each row, and none of them zero.
 /// @param axes Orthonormal: k or more.
-Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k,
+/// @param least_noise The squared length that noise is known to have at least.
+Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double least_noise,
                            const kernels::Unseen& unseen = {});
 
 /// The weight for points with these squared lengths and residuals, from the darkest quarter.

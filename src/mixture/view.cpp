@@ -48,7 +48,7 @@ Matrix rescaled_axes(const Matrix& spread, Matrix axes) {
 void look_through_noise(View& view, const prepare::Frame& frame, const Vector& mean) {
   const Index k = view.k;
   const std::vector<Index> used = indices_of(frame.span.used);
-  Subspace subspace = weighted_subspace(view.excerpt, view.basis, k);
+  Subspace subspace = weighted_subspace(view.excerpt, view.basis, k, view.least_noise());
   if (const std::optional<Vector> factors =
           std::ssize(used) >= channels_per_source * k && frame.span.unseen == 0
               ? evening_factors(
@@ -57,8 +57,8 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
               : std::nullopt) {
     view.scale.array() *= factors->array();
     view.excerpt *= factors->asDiagonal();
-    subspace =
-        weighted_subspace(view.excerpt, orthonormal(factors->asDiagonal() * subspace.axes), k);
+    subspace = weighted_subspace(view.excerpt, orthonormal(factors->asDiagonal() * subspace.axes),
+                                 k, view.least_noise());
     view.basis = orthonormal(
         side_by_side(rescaled_axes(view.scale.asDiagonal() * frame.span.dewhitening,
                                    subspace.axes.leftCols(std::min(k + 1, subspace.axes.cols()))),
@@ -94,7 +94,9 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   if (!whatever_the_sign && view.scale.cwiseProduct(frame.channels.deviation).norm() <
                                 least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
-  view.dark_level = find_dark_level(frame);
+  const Darkness darkness = find_darkness(frame);
+  view.dark_level = darkness.level;
+  view.dark_noise = darkness.noise;
   const Vector mean = frame.channels.mean - view.dark_level;
   const Index used = std::ssize(indices_of(frame.span.used));
   view.basis =

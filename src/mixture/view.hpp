@@ -14,8 +14,9 @@ struct View {
   Index k = 0;
   /// Per channel: what makes the noise about equal. Zero for those that are not used.
   Vector scale;
-  /// See `find_dark_level`.
+  /// See `Darkness`.
   Vector dark_level;
+  Vector dark_noise;
   /// channels x m, orthonormal: the signal's k directions, and a few beside them.
   Matrix basis;
   /// The frame's excerpt, scaled and less the dark level, without samples of zeros.
@@ -28,6 +29,8 @@ struct View {
   /// The data's negative part without its noise, as a share of its length.
   double negative_part = 0;
 
+  /// The squared length of an empty sample, or zero if there are none.
+  double least_noise() const { return scale.cwiseProduct(dark_noise).squaredNorm(); }
   /// m x channels: c = rows (x - dark_level).
   Matrix rows() const { return basis.transpose() * scale.asDiagonal(); }
 };
