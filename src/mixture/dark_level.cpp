@@ -58,8 +58,8 @@ std::vector<Index> darkest_cluster(const Vector& sums) {
   return cluster;
 }
 
-/// A dark cluster may also be a material, such as water. It is empty samples if it holds only
-/// noise, and is flat or has k sources that vary beside it.
+/// A dark cluster may also be a material, such as water. It is empty samples if it varies only by
+/// noise; and is as faint as that, or flat, or has k sources that vary beside it.
 std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& surplus) {
   const Index k = frame.sources;
   const std::vector<Index> cluster = darkest_cluster(frame.excerpt * surplus.weights);
@@ -75,10 +75,11 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
   const double unevenness = (seen.array() - seen.mean()).matrix().norm() / seen.norm();
   const bool has_k_sources =
       frame.span.rank() == k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
-  if (unevenness < 2 * most_unexplained_level || seen.size() == k ||
-      (has_k_sources && surplus.is_explained_by(level)))
-    return Darkness{level,
-                    (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt()};
+  const Vector noise =
+      (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt();
+  if (level.norm() < uneven_noise * noise.norm() || unevenness < 2 * most_unexplained_level ||
+      seen.size() == k || (has_k_sources && surplus.is_explained_by(level)))
+    return Darkness{level, noise};
   return std::nullopt;
 }
 

@@ -65,7 +65,9 @@ def test_a_scene_of_materials_that_vary(rng):
     assert result["refinement"] == "mixture"
     assert result["mixing"].min() >= 0
     assert not result["offset"].any()
-    np.testing.assert_allclose(result["unmixing"] @ result["mixing"], np.eye(len(spectra.T)), atol=1e-6)
+    np.testing.assert_allclose(
+        result["unmixing"] @ result["mixing"], np.eye(len(spectra.T)), atol=1e-6
+    )
     np.testing.assert_allclose(x @ result["unmixing"].T, result["sources"], atol=1e-3)
 
 
@@ -146,7 +148,9 @@ def test_photon_counts_of_cores_that_lie_within_shells(rng, counts, bound):
 def test_dyes_on_a_dark_level(rng):
     side, channels, dark = rng.integers(150, 300), rng.integers(8, 17), rng.integers(100, 1000)
     dyes = patches(rng, side, 3, 2).clip(0) ** 2
-    glow = (patches(rng, side, 1, 10) + 1).clip(0) / 2 + gaussian_filter(dyes.sum(-1), 4)[..., None] / 3
+    glow = (patches(rng, side, 1, 10) + 1).clip(0) / 2 + gaussian_filter(dyes.sum(-1), 4)[
+        ..., None
+    ] / 3
     narrow = bumps(channels, np.array([0.1, 0.3, 0.55]) * channels, channels / 9)
     spectra = np.c_[narrow, bumps(channels, [0.3 * channels], channels / 3)]
     x = rng.poisson(200 * np.dstack([dyes, glow]) @ (spectra / spectra.sum(0)).T) + dark
@@ -195,7 +199,9 @@ def test_wide_data_is_applied_as_it_was_fitted():
     x, spectra = scene(np.random.default_rng(2), 50, 4, 1500)
     assert error(x, spectra) < 1.5
     run("apply", "result.h5", "x.h5", "-o", "applied.h5")
-    np.testing.assert_allclose(load("applied.h5")["sources"], load("result.h5")["sources"], atol=1e-3)
+    np.testing.assert_allclose(
+        load("applied.h5")["sources"], load("result.h5")["sources"], atol=1e-3
+    )
 
 
 def test_one_source_is_no_mixture():
@@ -209,7 +215,9 @@ def test_a_mixture_keeps_its_bits():
     first = fit("x.h5", "-k", 4, "--threads", 1, "--tolerance", 1e-5)
     assert first["refinement"] == "mixture"
     for ranks, options in [(2, ["--threads", 2]), (3, ["--memory", "4M"])]:
-        assert_same_bits(first, fit("x.h5", "-k", 4, "--tolerance", 1e-5, *options, ranks=ranks), names)
+        assert_same_bits(
+            first, fit("x.h5", "-k", 4, "--tolerance", 1e-5, *options, ranks=ranks), names
+        )
 
 
 def test_the_noisy_method_starts_from_the_same_candidates():
