@@ -220,6 +220,18 @@ def test_a_mixture_keeps_its_bits():
         )
 
 
+def test_a_mixture_resumes_to_the_same_bits():
+    save(scene(np.random.default_rng(3), 100, 3, 12)[0].astype("f4"))
+    whole = fit("x.h5", "-k", 3, "--tolerance", 1e-5)
+    assert whole["refinement"] == "mixture"
+    arguments = ["fit", "x.h5", "-k", 3, "--tolerance", 1e-5, "-o", "chain.h5", "--checkpoint", "c"]
+    statuses = [run(*arguments, "--time-limit", 0, status=75).returncode]
+    while statuses[-1] == 75 and len(statuses) < 500:
+        statuses.append(run(*arguments, "--time-limit", 0.02, status=None).returncode)
+    assert statuses[-1] == 0
+    assert_same_bits(whole, load("chain.h5"), ("mixing", "sources", "ambiguity"))
+
+
 def test_the_noisy_method_starts_from_the_same_candidates():
     path = shared("unmixing/hysu_large.h5")
     options = ["--method", "noisy", "--prior", "exponential", "--positive-mixing"]
