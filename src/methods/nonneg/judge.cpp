@@ -97,7 +97,14 @@ class Judge {
     const Matrix& unmixing = candidate.edges.outputs.matrix;
     const double information = mixture::mutual_information(
         pilot_.samples.subset(mixture::trial_points).gather() * unmixing.transpose());
-    const double negative_part = space_.view == nullptr
+    // Many materials that exclude each other depend only weakly in pairs, so what a source shares
+    // with all the others together must be within the bound too.
+    const bool is_free =
+        static_cast<double>(unmixing.rows() - 1) * information <= mixture::most_mutual_information;
+    // Such sources with sharp edges on many samples prove their mixing, whatever its signs.
+    const bool is_proved =
+        is_free && candidate.is_sharp() && pilot_.samples.count() >= mixture::trial_points;
+    const double negative_part = space_.view == nullptr || is_proved
                                      ? 0
                                      : mixture::negative_part_of_columns(
                                            space_.view->scale.asDiagonal() * mixing_of(candidate));
@@ -111,10 +118,6 @@ class Judge {
     } else if (found.has_negative_columns) {
       found.objection = "independent sources would need negative spectra";
     }
-    // Many materials that exclude each other depend only weakly in pairs, so what a source shares
-    // with all the others together must be within the bound too.
-    const bool is_free =
-        static_cast<double>(unmixing.rows() - 1) * information <= mixture::most_mutual_information;
     found.is_settled = found.objection.empty() && negative_part <= mixture::most_column_error &&
                        (is_free || candidate.is_sharp() || space_.view == nullptr);
     return found;
