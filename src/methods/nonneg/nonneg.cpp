@@ -69,8 +69,8 @@ Solution complete(const mixture::Family& family, const samples::Population& all,
   mixture::FaceSearch search = family.best().search;
   const AffineMap coordinates = space.viewed.mixed(family.rotation());
   const double tolerance = options.tolerance.value_or(mixture::default_tolerance);
-  all.samples.climb(8 * mixture::trial_points, [&](const samples::Samples& rung) {
-    search.settle(rung, coordinates, tolerance, monitor);
+  all.climb(8 * mixture::trial_points, [&](const samples::Population& rung) {
+    search.settle(rung.samples, coordinates, tolerance, monitor);
   });
   const optimize::Outcome outcome = search.settle(all.samples, coordinates, tolerance, monitor);
   return {coordinates.mixed(mixture::unmixing_of(search.columns())).with_unit_variance(all.moments),
