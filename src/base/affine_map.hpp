@@ -16,6 +16,10 @@ struct AffineMap {
 
   friend void serialize(auto& archive, AffineMap& map) { archive(map.matrix, map.bias); }
   Index outputs() const { return matrix.rows(); }
+  /// The outputs of samples that lie in rows.
+  Matrix of_rows(const Matrix& rows) const {
+    return (rows * matrix.transpose()).rowwise() + bias.transpose();
+  }
   /// left y
   AffineMap mixed(const Matrix& left) const;
   AffineMap scaled(const Vector& factors) const;

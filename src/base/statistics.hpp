@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <orthant/table.hpp>
 #include <vector>
+
+#include "base/matrix.hpp"
 
 namespace orthant {
 
@@ -20,6 +21,19 @@ inline double upper_median(const std::vector<double>& values) {
 
 inline double median(const std::vector<double>& values) {
   return (upper_median(values) + order_statistic(values, (std::ssize(values) - 1) / 2)) / 2;
+}
+
+/// The least value with half of the weight at or below it.
+inline double weighted_median(const Vector& values, const Vector& weights) {
+  std::vector<std::pair<double, double>> sorted;
+  for (Index i = 0; i < values.size(); ++i) sorted.emplace_back(values(i), weights(i));
+  std::sort(sorted.begin(), sorted.end());
+  double above = weights.sum() / 2;
+  for (const auto& [value, weight] : sorted) {
+    above -= weight;
+    if (above <= 0) return value;
+  }
+  return sorted.back().first;
 }
 
 /// Sums of a sequence's finite values, which tell it from another in every version and on every

@@ -49,7 +49,8 @@ std::vector<Index> darkest_cluster(const Vector& sums) {
   const double first = order_statistic(to_list(sums), sums.size() / 5);
   const double second = order_statistic(to_list(sums), 2 * sums.size() / 5);
   // That reaches the upper tail of Gaussian noise, even if the cluster is most of the samples.
-  const double end = second + 4 * (second - first);
+  constexpr double fifths_to_tail = 4;
+  const double end = second + fifths_to_tail * (second - first);
   std::vector<Index> cluster;
   // Sources that merely fade out leave no such gap to the mean.
   if (!(end < (first + sums.mean()) / 2)) return cluster;

@@ -156,12 +156,15 @@ bool fills_every_face(const Points& points, const Matrix& edges) {
   const Vector between =
       (shares.rowwise().maxCoeff() < (points.k() == 2 ? k : 1 - widest_cluster / 2))
           .select(points.weights, 0);
-  // A face that cuts through a cloud has many points beyond it too.
+  // A face that cuts through a cloud has as many points in each such layer beyond it.
+  constexpr double cost_of_stray = 4;
   const Array counts =
-      (shares < face_layer).cast<double>() - 4 * (shares < -face_layer).cast<double>();
+      (shares < face_layer).cast<double>() - cost_of_stray * (shares < -face_layer).cast<double>();
   const Vector beside = counts.matrix().transpose() * between;
-  // It takes several points for each of a face's unknowns.
-  const double least = std::max((k - 1) * face_layer / 2, 10 * k * points.weights.squaredNorm());
+  // For each of a face's unknowns, as for those of any regression.
+  constexpr double least_points = 10;
+  const double least =
+      std::max((k - 1) * face_layer / 2, least_points * k * points.weights.squaredNorm());
   return beside.minCoeff() >= least;
 }
 

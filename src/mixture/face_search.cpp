@@ -5,31 +5,45 @@
 
 namespace orthant::mixture {
 
-FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model)
-    : basis_(&basis), model_(std::move(model)), channel_columns_(basis * model_.columns) {}
+FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model, std::optional<Index> samples)
+    : basis_(&basis),
+      samples_(samples),
+      model_(std::move(model)),
+      channel_columns_(basis * model_.columns) {}
+
+Vector FaceSearch::slack(const Matrix& mean_gram) const {
+  if (!samples_) return Vector::Zero(mean_gram.rows());
+  // The sums are weighted by the inverse of a sample's whole misfit, which the channels share.
+  const Vector errors =
+      (linalg::inverse(mean_gram).diagonal() / static_cast<double>(*samples_)).cwiseSqrt();
+  return errors.cwiseMin(most_column_error) / std::sqrt(basis_->rows());
+}
 
 void FaceSearch::step(samples::Averages sums, Progress& progress) {
   const Index k = model_.columns.cols();
   Matrix gram = sums.matrix(k, k);
   Matrix overlaps = sums.matrix(k, basis_->cols()).transpose();
   const double cost = sums.scalar();
-  progress.objective = cost / sums.scalar();
+  const double weight = sums.scalar();
+  progress.objective = cost / weight;
   if (progress.steps == 0) progress.earlier = model_.columns;
 
   // A column that no sample uses stays where it is.
   const double inertia = 1e-9 * gram.trace() + std::numeric_limits<double>::min();
   gram.diagonal().array() += inertia;
   overlaps += inertia * model_.columns;
-  const Matrix next = kernels::non_negative_amounts(gram, *basis_ * overlaps);
+  const Vector lift = slack(gram / weight);
+  const Matrix lifted = (*basis_ * overlaps).rowwise() + (gram * lift).transpose();
+  const Matrix next = kernels::non_negative_amounts(gram, lifted).rowwise() - lift.transpose();
   progress.turn = 0;
   for (Index i = 0; i < k; ++i) {
     // One that points away from all data starts again from its mirror image.
-    const Vector column =
-        next.col(i).isZero(0) ? Vector(channel_columns_.col(i).cwiseAbs()) : Vector(next.col(i));
+    const Vector column = next.col(i).maxCoeff() <= 0 ? Vector(channel_columns_.col(i).cwiseAbs())
+                                                      : Vector(next.col(i));
     const Vector seen = basis_->transpose() * column;
     progress.turn = std::max(progress.turn, (seen.normalized() - model_.columns.col(i)).norm());
     model_.columns.col(i) = seen.normalized();
-    channel_columns_.col(i) = column / seen.norm();
+    channel_columns_.col(i) = column.cwiseMax(0) / seen.norm();
   }
   // A few samples may go back and forth between two faces for ever, so the net turn counts too.
   constexpr int stretch = 10;

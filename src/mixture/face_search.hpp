@@ -13,7 +13,9 @@ namespace orthant::mixture {
 class FaceSearch {
  public:
   /// @param basis channels x m, orthonormal. It must outlive the search.
-  FaceSearch(const Matrix& basis, kernels::FaceModel model);
+  /// @param samples If given, the columns rest on so many, and their entries may go below zero by
+  /// their standard error. Else noise in the true zeros pushes the columns towards each other.
+  FaceSearch(const Matrix& basis, kernels::FaceModel model, std::optional<Index> samples = {});
 
   /// On points that the root holds.
   /// @param points One in each row, with the number of samples that it stands for in `copies`.
@@ -24,7 +26,7 @@ class FaceSearch {
 
   /// m x k
   const Matrix& columns() const { return model_.columns; }
-  /// channels x k, and non-negative: `columns` is its part in the basis.
+  /// channels x k, and non-negative: but for noise, `columns` is its part in the basis.
   const Matrix& channel_columns() const { return channel_columns_; }
 
  private:
@@ -41,9 +43,12 @@ class FaceSearch {
     }
   };
 
+  /// How far below zero each column's entries may go.
+  Vector slack(const Matrix& mean_gram) const;
   void step(samples::Averages sums, Progress& progress);
 
   const Matrix* basis_;
+  std::optional<Index> samples_;
   kernels::FaceModel model_;
   Matrix channel_columns_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/statistics.hpp"
 #include "linalg/dense.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
@@ -42,19 +43,6 @@ struct Thinning {
   }
 };
 
-/// @param weights They sum to one.
-double weighted_median(const Vector& values, const Vector& weights) {
-  std::vector<std::pair<double, double>> sorted;
-  for (Index i = 0; i < values.size(); ++i) sorted.emplace_back(values(i), weights(i));
-  std::sort(sorted.begin(), sorted.end());
-  double below = 0;
-  for (const auto& [value, weight] : sorted) {
-    below += weight;
-    if (below >= 0.5) return value;
-  }
-  return sorted.back().first;
-}
-
 Pilot without_background(const Pilot& pilot, const View& view) {
   const std::vector<Index> lit = non_zero_rows(pilot.points);
   const Index m = view.basis.cols();
@@ -62,7 +50,7 @@ Pilot without_background(const Pilot& pilot, const View& view) {
                                            view.least_noise(), view.unseen)
                              .weights;
   const Vector masses = weights.cwiseProduct(pilot.copies(lit));
-  const double least = least_weight * weighted_median(weights, masses / masses.sum());
+  const double least = least_weight * weighted_median(weights, masses);
   std::vector<Index> kept;
   for (Index n = 0; n < weights.size(); ++n)
     if (weights(n) >= least) kept.push_back(lit[n]);
@@ -141,14 +129,11 @@ void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples)
   const Matrix loadings = all_loadings(lit, every);
   const Vector lengths = loadings.rowwise().squaredNorm();
 
-  Matrix residuals = view_.excerpt - view_.excerpt * signal * signal.transpose();
   const Vector sample_lengths = view_.excerpt.rowwise().squaredNorm();
-  const Vector sample_weights =
-      sample_lengths.binaryExpr(Vector(residuals.rowwise().squaredNorm()), model_.weight);
-  residuals = (sample_weights.cwiseQuotient(sample_lengths) / sample_weights.sum())
-                  .cwiseSqrt()
-                  .asDiagonal() *
-              Matrix(residuals(every, lit));
+  const Vector unexplained =
+      (sample_lengths - (view_.excerpt * signal).rowwise().squaredNorm()).cwiseMax(0);
+  Matrix residuals = weighted_residuals(
+      view_.excerpt, signal, sample_lengths.binaryExpr(unexplained, model_.weight))(every, lit);
   const Vector misfits = residuals.colwise().squaredNorm();
   Vector weights = lengths.binaryExpr(misfits, weight_for(lengths, misfits));
   weights /= weights.sum();
@@ -173,7 +158,8 @@ void Family::search_from(const Matrix& edges, double sparsity, Side side) {
   model.columns.setZero(basis_.cols(), view_.k);
   model.columns.topRows(view_.k) = edges;
   model.sparsity = sparsity;
-  FaceSearch search(basis_, std::move(model));
+  FaceSearch search(basis_, std::move(model),
+                    side == Side::channels ? std::optional(view_.samples) : std::nullopt);
   search.settle(trial_.points, trial_.copies);
   candidates_.push_back({std::move(search), side});
 }

@@ -5,22 +5,15 @@
 #include "mixture/constants.hpp"
 
 namespace orthant::mixture {
-namespace {
-
-Matrix mapped_rows(const AffineMap& map, const Matrix& rows) {
-  return (rows * map.matrix.transpose()).rowwise() + map.bias.transpose();
-}
-
-}  // namespace
 
 Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates) {
   const Matrix even = all.samples.subset(4 * trial_points).gather();
   if (even.rows() == all.samples.count())
-    return {mapped_rows(coordinates, even), Vector::Ones(even.rows())};
+    return {coordinates.of_rows(even), Vector::Ones(even.rows())};
 
   const Matrix whitening = linalg::symmetric_power(all.moments.covariance, -0.5);
   const AffineMap white{whitening, -whitening * all.moments.mean};
-  const Vector distances = mapped_rows(white, even).rowwise().norm();
+  const Vector distances = white.of_rows(even).rowwise().norm();
   // The draw's furthest few, at most the pure share, give way to all that they stand for.
   const double stride = static_cast<double>(all.samples.count()) / static_cast<double>(even.rows());
   const double beyond = std::max(1.0, std::min(static_cast<double>(trial_points) / stride,
@@ -42,7 +35,7 @@ Pilot draw_pilot(const samples::Population& all, const AffineMap& coordinates) {
     both.bottomRows(far.rows()) = far;
     copies.tail(far.rows()) *= beyond / static_cast<double>(far.rows());
   }
-  return {mapped_rows(coordinates, both), copies};
+  return {coordinates.of_rows(both), copies};
 }
 
 }  // namespace orthant::mixture

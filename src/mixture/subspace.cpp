@@ -44,6 +44,11 @@ std::vector<Index> non_zero_rows(const Matrix& points) {
   return rows;
 }
 
+Matrix weighted_residuals(const Matrix& points, const Matrix& basis, const Vector& weights) {
+  const Vector factors = weights.cwiseQuotient(points.rowwise().squaredNorm()) / weights.sum();
+  return factors.cwiseSqrt().asDiagonal() * (points - points * basis * basis.transpose());
+}
+
 kernels::DirectionWeight weight_for(const Vector& squared_lengths, const Vector& residuals) {
   if (residuals.isZero(0))
     return {2 * squared_lengths.mean() / std::pow(kernels::DirectionWeight::half_weight_length, 2)};

@@ -30,6 +30,10 @@ struct Subspace {
 Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double least_noise,
                            const kernels::Unseen& unseen = {});
 
+/// What the points' directions have outside an orthonormal basis, scaled so that the squares of a
+/// column sum to that channel's weighted mean misfit.
+Matrix weighted_residuals(const Matrix& points, const Matrix& basis, const Vector& weights);
+
 /// The weight for points with these squared lengths and residuals, from the darkest quarter.
 /// Without residuals nothing measures the noise, and a point of the mean squared length counts
 /// half.

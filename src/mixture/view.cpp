@@ -16,12 +16,6 @@ Matrix side_by_side(const Matrix& left, const Matrix& right) {
   return both;
 }
 
-/// The mean squared residual of each channel, over the weighted directions.
-Vector channel_misfits(const Matrix& points, const Matrix& signal, const Vector& weights) {
-  const Matrix residuals = points - points * signal * signal.transpose();
-  return residuals.cwiseAbs2().transpose() * weights.cwiseQuotient(points.rowwise().squaredNorm());
-}
-
 /// Factors that even out the channels' noise, or none if it is even. The median is added to each,
 /// so that no quiet channel can take over.
 std::optional<Vector> evening_factors(const Vector& misfits, const std::vector<Index>& used) {
@@ -52,7 +46,9 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
   if (const std::optional<Vector> factors =
           std::ssize(used) >= channels_per_source * k && frame.span.unseen == 0
               ? evening_factors(
-                    channel_misfits(view.excerpt, subspace.axes.leftCols(k), subspace.weights),
+                    weighted_residuals(view.excerpt, subspace.axes.leftCols(k), subspace.weights)
+                        .colwise()
+                        .squaredNorm(),
                     used)
               : std::nullopt) {
     view.scale.array() *= factors->array();
@@ -86,7 +82,7 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
 
 std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign) {
   const Index k = frame.sources;
-  View view{k, prepare::used_weights(frame.span, frame.channels)};
+  View view{k, frame.samples, prepare::used_weights(frame.span, frame.channels)};
   if (k < 2 || frame.excerpt.size() == 0) return std::nullopt;
   if (!whatever_the_sign &&
       negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_part)

@@ -12,6 +12,8 @@ namespace orthant::mixture {
 /// The few coordinates in which a mixture is sought: c = basis' (scale * (x - dark_level)).
 struct View {
   Index k = 0;
+  /// The number of those that are fitted.
+  Index samples = 0;
   /// Per channel: what makes the noise about equal. Zero for those that are not used.
   Vector scale;
   /// See `Darkness`.

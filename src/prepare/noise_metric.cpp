@@ -153,6 +153,9 @@ Noise find_noise(const Frame& frame) {
     best.spectrum.dimensions = rank_above_rounding(frame);
     if (best.spectrum.dimensions < frame.span.rank()) best.floor = find_floor(frame, best.spectrum);
   }
+  // Under unlike units, the noise of the large channels alone can pass for a widened floor.
+  if (best.floor && best.floor->is_widened && has_unlike_sizes(frame, frame.channels.deviation))
+    best = better_by_own_levels(frame, {best.metric, best.spectrum, {}}).value_or(best);
   for (const auto better : {better_by_photons, better_by_own_levels})
     if (!is_settled(frame, best)) best = better(frame, best).value_or(best);
   const Index dimensions = best.spectrum.dimensions;

@@ -63,7 +63,7 @@ def test_the_species_of_a_reaction_sum_to_one(rng):
     time, rate = np.linspace(0, 10, rng.integers(100, 400)), rng.uniform(0.3, 0.6)
     first, second = np.exp(-time), (np.exp(-rate * time) - np.exp(-time)) / (1 - rate)
     species = np.c_[first, second, 1 - first - second]
-    assert count(noisy(rng, species @ bands(rng, rng.integers(60, 250), 3).T, 0.002)) == 3
+    assert count(noisy(rng, species @ bands(rng, rng.integers(60, 250), 3).T, 0.002), "--channel-axis", 1) == 3
 
 
 @pytest.mark.parametrize("kind", ["exponential", "uniform", "laplace"])
@@ -148,7 +148,9 @@ def test_sources_in_the_smaller_units_are_kept(rng, is_given):
     assert_same_bits(fit(x, *options, ranks=3), result)
 
 
-def test_unlike_units_in_a_short_table(rng):
+@pytest.mark.parametrize("seed", range(40, 50))
+def test_unlike_units_in_a_short_table(seed):
+    rng = np.random.default_rng(seed)
     x, sources = in_unlike_units(rng, rng.integers(100, 200), rng.integers(150, 300))
     assert count(x, "--method", "ica", "--channel-axis", 1) == sources.shape[1]
 

@@ -71,7 +71,9 @@ def test_a_scene_of_materials_that_vary(rng):
     np.testing.assert_allclose(x @ result["unmixing"].T, result["sources"], atol=1e-3)
 
 
-def test_a_few_pure_samples_among_very_many(rng):
+@pytest.mark.parametrize("seed", range(8))
+def test_a_few_pure_samples_among_very_many(seed):
+    rng = np.random.default_rng(seed)
     samples, spectra = rng.integers(50_000, 300_000), reflectances(rng, 60, 5)
     shares = np.zeros((samples, 5))
     shares[:, :2] = rng.dirichlet([0.3, 0.3], samples)
@@ -132,7 +134,7 @@ def test_a_table_of_mixtures_either_way_round(rng, is_turned):
     assert (error(x.T, shares) if is_turned else error(x, spectra)) < 2
 
 
-@pytest.mark.parametrize(("counts", "bound"), [(300, 4), (50, 7)])
+@pytest.mark.parametrize(("counts", "bound"), [(300, 3), (50, 6)])
 def test_photon_counts_of_cores_that_lie_within_shells(rng, counts, bound):
     side, channels = rng.integers(70, 110), rng.integers(300, 900)
     lines = bumps(channels, np.linspace(0.1, 0.9, 7) * channels, channels / 200)

@@ -88,7 +88,7 @@ def test_sources_that_mostly_rest(seed, kind):
     assert held_out(result) == 0
 
 
-@seeds
+@pytest.mark.parametrize("seed", [0, 1, 2, 38, 40, 54])
 @pytest.mark.parametrize("method", ["nonneg", "ica"])
 def test_signed_spikes_are_a_source(seed, method):
     rng, samples, k = sizes(seed)

@@ -93,6 +93,13 @@ class Judge {
            linalg::inverse(space_.of_uncentred(std::get<EdgeFit>(candidate.fit).outputs()));
   }
 
+  /// The search finds a cone in any data, and leaves half of signed data outside it.
+  bool holds_the_data(const Candidate& cone) const {
+    const Matrix outputs = std::get<EdgeFit>(cone.fit).outputs().of_rows(
+        pilot_.samples.subset(mixture::trial_points).gather());
+    return mixture::negative_part(outputs.colwise().normalized()) <= mixture::most_negative_part;
+  }
+
   Findings examine(const Candidate& candidate) const {
     const Matrix& unmixing = candidate.edges.outputs.matrix;
     const double information = mixture::mutual_information(
@@ -131,6 +138,7 @@ class Judge {
   /// For data that goes negative, whose other model is the cone.
   Choice against_cone(const Candidate& independent, const Findings& found) {
     Candidate cone = trials_.cone();
+    if (!sums_to_one() && !holds_the_data(cone) && !independent.is_sharp()) return {Signed{}};
     if (sums_to_one() || cone.edges.score() < independent.edges.score())
       return {std::move(cone), found.objection};
     return {independent, found.objection + ", but no cone has sharper edges", {mixing_of(cone)}};
