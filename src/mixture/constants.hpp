@@ -17,9 +17,6 @@ constexpr double most_column_error = 0.05;
 /// Outputs are independent up to this mean mutual information of a pair, in nats: that of Gaussians
 /// which correlate by 0.4. Pictures, sounds and noisy outputs of independent sources stay below it.
 constexpr double most_mutual_information = 0.08;
-/// Data that varies by less than this share of its mean sits on offsets, as electrodes do, and its
-/// being positive says nothing.
-constexpr double least_spread = 0.02;
 /// Two solutions are the same within this mean angle, in degrees.
 constexpr double same_answer = 3;
 /// Channels are weighted by their noise if its variance differs between them by this ratio; less

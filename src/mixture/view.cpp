@@ -87,8 +87,9 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   if (!whatever_the_sign &&
       negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_part)
     return std::nullopt;
-  if (!whatever_the_sign && view.scale.cwiseProduct(frame.channels.deviation).norm() <
-                                least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
+  if (!whatever_the_sign &&
+      view.scale.cwiseProduct(frame.channels.deviation).norm() <
+          prepare::least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
   const Darkness darkness = find_darkness(frame);
   view.dark_level = darkness.level;

@@ -6,6 +6,10 @@
 
 namespace orthant::prepare {
 
+/// Data that varies by less than this share of its mean sits on offsets, as electrodes do. Neither
+/// its sign nor its size then says anything.
+constexpr double least_spread = 0.02;
+
 /// What the survey tells the root before any search.
 struct Frame {
   std::string name;  ///< Of the input, for messages.

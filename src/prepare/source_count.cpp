@@ -81,7 +81,8 @@ std::optional<Gap> find_gap(const Frame& frame, Index dimensions) {
   const std::vector<Index> used = indices_of(frame.span.used);
   const Vector size =
       (frame.channels.mean(used).cwiseAbs2() + frame.channels.deviation(used).cwiseAbs2())
-          .cwiseSqrt();
+          .cwiseSqrt()
+          .cwiseMin(frame.channels.deviation(used) / least_spread);
   const Vector weights = size.maxCoeff() > loud_ratio * size.minCoeff()
                              ? size.cwiseInverse()
                              : Vector(frame.channels.weights(used));

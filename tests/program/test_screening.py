@@ -160,7 +160,7 @@ def runs_with_levels(rng, k, step):
     return [save(x, f"run{i}.h5") for i, x in enumerate(runs)], runs, sources
 
 
-@seeds
+@pytest.mark.parametrize("seed", [0, 1, 105])
 @pytest.mark.parametrize("method", ["nonneg", "ica"])
 @pytest.mark.parametrize("step", [0.5, 30, 1e4])
 def test_joined_recordings_keep_their_own_levels(seed, method, step):
