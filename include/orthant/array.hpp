@@ -47,6 +47,21 @@ struct Packing {
   std::vector<std::string> steps;
 };
 
+/// Where the entries along an axis lie: wavelengths, pixels of a size, or samples at a rate.
+struct Coordinate {
+  /// Such as "wavelength" and "nm"; either may be empty.
+  std::string name;
+  std::string unit;
+  /// Each entry's position; if it is empty, they are evenly spaced.
+  std::vector<double> values;
+  double first = 0;
+  double step = 1;
+
+  double at(Index entry) const {
+    return values.empty() ? first + step * static_cast<double>(entry) : values[entry];
+  }
+};
+
 /// What is known of an array. Only the shape and the type are needed.
 struct ArrayInfo {
   Shape shape;

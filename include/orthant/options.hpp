@@ -69,9 +69,14 @@ struct Options {
   std::optional<Table> noise_covariance;
   /// By default shared EP, or per-sample EP where that fails.
   std::optional<EStep> e_step;
+
+  // For `nonneg` and `noisy`.
   bool positive_mixing = false;
-  /// The known first columns of the mixing matrix, channels x count.
+  /// The known first columns of the mixing matrix, channels x count; and their names, if any.
   std::optional<Table> fixed_columns;
+  std::vector<std::string> column_names;
+  /// A known dark level: 1 x 1 or channels x 1.
+  std::optional<Table> offset;
 
   Init init = Init::automatic;
   /// Start from this channels x sources matrix, such as an earlier result's `mixing`.

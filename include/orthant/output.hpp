@@ -10,8 +10,13 @@
 
 namespace orthant {
 
-/// What some consecutive samples yield: their sources, and then if wanted as many variances; or
-/// their rebuilt channels. A masked or invalid sample has NaN.
+/// Each sample's least squares on the model's endmembers, with amounts that are never negative, or
+/// that also sum to one.
+enum class Abundances { nonnegative, fractions };
+
+/// What some consecutive samples yield: their k sources, then if wanted k variances, and then if
+/// wanted k abundances and the residual; or their rebuilt channels. A masked or invalid sample has
+/// NaN.
 struct Batch {
   /// Counts this rank's own samples if the input is spread, and otherwise all.
   Index first = 0;
@@ -38,6 +43,8 @@ struct Output {
   std::function<void(const Batch&)> on_batch;
   /// Further files that no output may replace.
   std::vector<std::string> protected_files;
+  /// Add each sample's abundances and residual, for sources that are non-negative.
+  std::optional<Abundances> abundances;
 };
 
 /// An `on_batch` that fills samples x width values, sample by sample.

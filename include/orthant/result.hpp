@@ -36,10 +36,15 @@ struct Reading {
   std::optional<double> fill_value;
   /// Empty if the input names none.
   std::vector<std::string> channel_names;
+  /// The channels' wavelengths or energies, if the input has them.
+  std::optional<Coordinate> channel_coordinate;
+  /// Of the first input: one for each axis of its samples, or none.
+  std::vector<std::optional<Coordinate>> sample_coordinates;
 };
 
 /// x = mixing s + offset and s = unmixing (x - offset), in the data's units.
-/// Sources have unit variance, and are ordered by the variance that they explain.
+/// Sources have unit variance, and are ordered by the variance that they explain; but those of
+/// known columns come first, and in those columns' units.
 struct Model {
   Table mixing;     ///< channels x sources
   Table unmixing;   ///< sources x channels
@@ -61,6 +66,13 @@ struct Model {
   Table levels;
   /// Per row of `levels`: the number by which `apply` and `rebuild` know that recording.
   std::vector<double> level_keys;
+  /// channels x sources: each column of `mixing`, as large as in a pure sample. Empty for signed
+  /// sources.
+  Table endmembers;
+  /// By which the fit multiplied each channel's misfit; zero for one that is not used.
+  std::vector<double> channel_weights;
+  /// Empty unless known columns came with names.
+  std::vector<std::string> source_names;
 };
 
 enum class Termination {

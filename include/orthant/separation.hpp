@@ -54,6 +54,8 @@ struct Account {
   /// Per valid sample, from `apply`, for a method that has one.
   std::optional<double> log_likelihood;
   std::vector<std::string> notes;
+  /// With abundances: the residual's length over the data's, under the channels' weights.
+  std::optional<double> lack_of_fit;
 };
 
 /// Computes the sources of any data with the model's channels, and its likelihood. What `input`

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <orthant/options.hpp>
+#include <orthant/output.hpp>
 #include <orthant/result.hpp>
 #include <string>
 #include <utility>
@@ -70,6 +71,10 @@ inline Names<EStep> names(EStep /*kind*/) {
           {"mean-field", EStep::mean_field},
           {"linear-response", EStep::linear_response},
           {"exact", EStep::exact}};
+}
+
+inline Names<Abundances> names(Abundances /*kind*/) {
+  return {{"nonnegative", Abundances::nonnegative}, {"fractions", Abundances::fractions}};
 }
 
 inline Names<Termination> names(Termination /*kind*/) {

@@ -6,6 +6,18 @@
 #include "base/matrix.hpp"
 
 namespace orthant {
+namespace {
+
+void check_matrix(const std::optional<Table>& table, const std::string& option, bool may_be_zero) {
+  if (!table) return;
+  if (table->rows < 1 || table->columns < 1 ||
+      std::ssize(table->values) != table->rows * table->columns || !to_matrix(*table).allFinite())
+    throw InputError(fmt::format("`{}`: the matrix must hold finite numbers only", option));
+  if (!may_be_zero && to_matrix(*table).cwiseAbs().colwise().maxCoeff().minCoeff() == 0)
+    throw InputError(fmt::format("`{}`: a column is all zero; give other values", option));
+}
+
+}  // namespace
 
 Row& Row::parsed_by(const std::function<bool(Job&, const std::string&)>& parser,
                     const std::string& wanted) {
@@ -19,14 +31,13 @@ Row& Row::read_from(std::optional<Table> Options::*field, const std::string& dat
   matrix = field;
   usual_dataset = dataset;
   parse = [own = name](Job& job, const std::string& text) { job.options.matrix_files[own] = text; };
-  return checked_by([field, own = name](const Job& job) {
-    const std::optional<Table>& table = job.options.*field;
-    if (!table) return;
-    if (table->rows < 1 || table->columns < 1 ||
-        std::ssize(table->values) != table->rows * table->columns || !to_matrix(*table).allFinite())
-      throw InputError(fmt::format("`{}`: the matrix must hold finite numbers only", own));
-    if (to_matrix(*table).cwiseAbs().colwise().maxCoeff().minCoeff() == 0)
-      throw InputError(fmt::format("`{}`: a column is all zero; give other values", own));
+  return checked_by(
+      [field, own = name](const Job& job) { check_matrix(job.options.*field, own, false); });
+}
+
+Row& Row::may_be_zero() {
+  return checked_by([field = matrix, own = name](const Job& job) {
+    check_matrix(job.options.*field, own, true);
   });
 }
 

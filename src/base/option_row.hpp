@@ -134,6 +134,8 @@ class Row : public OptionRow {
   Row& read_from(std::optional<Table> Options::*field, const std::string& dataset);
   /// The same matrix may also be given as one number.
   Row& or_number();
+  /// Otherwise a column of zeros is refused.
+  Row& may_be_zero();
   Row& within(double least, double most = INFINITY);
   Row& checked_by(std::function<void(const Job&)> rule);
   /// The result depends on it.

@@ -60,8 +60,11 @@ std::vector<Row> model_rows() {
     Row(FIELD(Options, positive_mixing), "--positive-mixing",
         "No negative entry in the mixing matrix").recorded(),
     Row(FIELD(Options, fixed_columns), "--fixed-columns FILE[:/dataset]",
-        "Known mixing columns, channels x count")
+        "Known spectra: a column each, with names and a column of wavelengths if you have them")
         .read_from(&Options::fixed_columns, "/mixing").recorded(),
+    Row(FIELD(Options, offset), "--offset V|FILE[:/dataset]",
+        "A known dark level, for all channels or for each")
+        .read_from(&Options::offset, "/offset").or_number().may_be_zero().recorded(),
     Row(FIELD(Options, e_step), "--e-step",
         "Default shared-ep, or per-sample-ep where that fails").recorded()};
 }
@@ -188,6 +191,9 @@ std::vector<Row> output_rows() {
     Row(FIELD(Output, force), "--force", "Replace the output if it exists").only_in(writers),
     Row(FIELD(Output, model_only), "--no-sources", "Write the model alone"),
     Row(FIELD(Output, variances), "--posterior-variance", "Also write /source_variance")
+        .only_in("fit apply"),
+    Row(FIELD(Output, abundances), "--abundances",
+        "Also write /abundances and /residual: amounts of the endmembers, or shares that sum to one")
         .only_in("fit apply")};
 }
 // clang-format on

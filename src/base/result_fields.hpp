@@ -13,9 +13,14 @@ void serialize(auto& archive, NoisyModel& noisy) {
   archive(noisy.noise_covariance, noisy.priors, noisy.e_step);
 }
 
+void serialize(auto& archive, Coordinate& coordinate) {
+  archive(coordinate.name, coordinate.unit, coordinate.values, coordinate.first, coordinate.step);
+}
+
 void serialize(auto& archive, Reading& reading) {
   archive(reading.inputs, reading.masks, reading.fit_masks, reading.join, reading.channel_axes,
-          reading.fill_value, reading.channel_names);
+          reading.fill_value, reading.channel_names, reading.channel_coordinate,
+          reading.sample_coordinates);
 }
 
 void serialize(auto& archive, Timing::Part& part) {
@@ -29,7 +34,8 @@ void serialize(auto& archive, Timing& timing) {
 void serialize(auto& archive, Model& model) {
   archive(model.mixing, model.unmixing, model.whitening, model.offset, model.mean, model.deviation,
           model.channels_used, model.noisy, model.method, model.reading, model.file,
-          model.protected_files, model.levels, model.level_keys);
+          model.protected_files, model.levels, model.level_keys, model.endmembers,
+          model.channel_weights, model.source_names);
 }
 
 void serialize(auto& archive, Restart& run) {

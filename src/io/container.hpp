@@ -42,6 +42,8 @@ struct SampleArray {
   /// Where a row's values lie, if not along one last axis: the axes, ascending, and their lengths.
   std::vector<Index> row_axes;
   Shape row_shape;
+  /// False for one value a sample that needs no axis of its own.
+  bool has_row_axis = true;
 };
 
 /// What a file of results holds.
@@ -57,6 +59,8 @@ struct Contents {
   bool is_rebuilt = false;
   /// Sends this rank's samples to a sink, and makes no collective call.
   std::function<void(const samples::Team&, const samples::Sink&)> emit;
+  /// If given, the root attributes that are known only after that. Collective.
+  std::function<Json()> conclude;
 };
 
 /// Throws `InputError` if these ranks cannot write one file together.
@@ -65,5 +69,7 @@ void require_writable_by(const parallel::Ranks& comm);
 void create_hdf5(const std::string& path, const Contents& contents);
 /// Collective. Throws `Error`.
 void fill_hdf5(const samples::Team& team, const std::string& path, const Contents& contents);
+/// To the root of a file that was filled. Local. Throws `Error`.
+void add_to_hdf5(const std::string& path, const Json& attributes);
 
 }  // namespace orthant::io

@@ -29,5 +29,6 @@ void fill_hdf5(const samples::Team& /*team*/, const std::string& path,
                const Contents& /*contents*/) {
   refuse_hdf5(path);
 }
+void add_to_hdf5(const std::string& path, const Json& /*attributes*/) { refuse_hdf5(path); }
 
 }  // namespace orthant::io

@@ -74,7 +74,10 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
 
   const auto describe = [&](Record& file) {
     io::write_origin(file, ends.reading());
+    io::write_model(file, model);
     file.add_attributes("/", {{"result", model.file}});
+    // That is how NeXus says which dataset to read.
+    if (file.has("/sources")) file.add_attributes("/", {{"signal", "sources"}});
     if (account.log_likelihood)
       file.add_attributes("/", {{"log_likelihood", *account.log_likelihood}});
   };

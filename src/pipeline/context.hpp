@@ -24,6 +24,8 @@ struct Context {
   Job job;
   parallel::Ranks comm;
   samples::Team team;
+  /// What was done to the matrices that options name, in words.
+  std::vector<std::string> notes;
   linalg::BlasThreads serial_blas{1};
 };
 

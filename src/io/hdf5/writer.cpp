@@ -21,6 +21,7 @@ namespace {
 
 /// The part of an array that holds some of its samples.
 Box box_of(const SampleArray& array, Box samples) {
+  if (!array.has_row_axis) return samples;
   if (array.row_axes.empty())
     return with_axis(samples, std::ssize(array.sample_shape), array.width);
   for (std::size_t i = 0; i < array.row_axes.size(); ++i)
@@ -135,6 +136,14 @@ void fill_hdf5(const samples::Team& team, const std::string& path, const Content
   if (!lock) lock.lock();
   const herr_t closed = H5Fclose(file.release());
   comm.fail_together([&] { check(closed, "finish it"); });
+}
+
+void add_to_hdf5(const std::string& path, const Json& attributes) {
+  const auto lock = lock_hdf5();
+  Hdf5Record record(Handle(check(H5Fopen(path.c_str(), H5F_ACC_RDWR, file_access()), "open it")),
+                    path);
+  record.add_attributes("/", attributes);
+  record.close();
 }
 
 }  // namespace orthant::io

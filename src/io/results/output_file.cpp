@@ -66,6 +66,10 @@ void OutputFile::write(const Contents& contents) const {
         throw Error(fmt::format("rank {} cannot see its folder", comm.rank()));
     });
     if (!contents.arrays.empty()) fill_hdf5(team_, draft_, contents);
+    if (contents.conclude) {
+      const Json attributes = contents.conclude();
+      comm.on_root([&] { add_to_hdf5(draft_, attributes); });
+    }
     if (must_flush) comm.fail_together([&] { flush_to_disk(file); });
   });
 }

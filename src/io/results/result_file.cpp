@@ -28,6 +28,7 @@ constexpr std::array measures{std::pair("objective", &Summary::objective),
 constexpr std::array series{std::pair(std::string_view("/history/"), &Summary::history),
                             std::pair(std::string_view("/selection/"), &Summary::selection)};
 constexpr std::string_view doubted_group = "/doubted_sources/";
+constexpr const char* weights_mark = "multiplies";
 constexpr std::array channel_vectors{std::pair("/offset", &Model::offset),
                                      std::pair("/mean", &Model::mean),
                                      std::pair("/deviation", &Model::deviation)};
@@ -129,7 +130,9 @@ Reading read_reading(const Record& file, Json& attributes) {
           file.read_texts("/channel_names")};
 }
 
-Model read_model(const Record& file, Json& attributes) {
+Model take_model(const Record& file, Json& attributes) {
+  require_version(file.name(), take<double>(attributes, "format_version").value_or(0),
+                  format_version);
   const std::string name = take<std::string>(attributes, "method").value_or("");
   const std::optional<Method> method = named<Method>(name);
   if (!method)
@@ -148,6 +151,15 @@ Model read_model(const Record& file, Json& attributes) {
   for (const double flag : file.read_finite("/channels_used", d, 1).values)
     model.channels_used.push_back(flag != 0 ? 1 : 0);
   methods::definition_of(*method).restore(file, model);
+  // Version 0.1.0 wrote none of these, but may have copied a label of the input under such a name.
+  for (const Entry& entry : file.entries()) {
+    if (entry.path == "/endmembers" && entry.shape == Shape{d, k})
+      model.endmembers = file.read_finite(entry.path, d, k);
+    if (entry.path == "/channel_weights" && file.attributes(entry.path).contains(weights_mark))
+      model.channel_weights = file.read_finite(entry.path, d, 1).values;
+    if (entry.path == "/source_names" && entry.shape == Shape{k})
+      model.source_names = file.read_texts(entry.path);
+  }
   return model;
 }
 
@@ -208,14 +220,24 @@ Json figures_of(const Summary& summary) {
   return json;
 }
 
-void write_result(Record& file, const Result& result) {
-  const auto& [model, summary] = result;
-  write_origin(file, model.reading);
+void write_model(Record& file, const Model& model) {
+  file.add_attributes("/", {{"method", to_name(methods::method_of(model))}});
   file.write("/mixing", model.mixing);
   file.write("/unmixing", model.unmixing);
   for (const auto& [path, member] : channel_vectors) file.write(path, model.*member);
   file.write("/channels_used", model.channels_used);
   methods::definition_of(model).store(model, file);
+  if (model.endmembers.rows > 0) file.write("/endmembers", model.endmembers);
+  if (!model.source_names.empty()) file.write_texts("/source_names", model.source_names);
+  if (model.channel_weights.empty()) return;
+  file.write("/channel_weights", model.channel_weights);
+  file.add_attributes("/channel_weights", {{weights_mark, "each channel's misfit"}});
+}
+
+void write_result(Record& file, const Result& result) {
+  const auto& [model, summary] = result;
+  write_origin(file, model.reading);
+  write_model(file, model);
   file.write("/eigenvalues", summary.eigenvalues);
   for (const auto& [group, member] : series)
     for (const auto& [name, values] : summary.*member)
@@ -223,7 +245,7 @@ void write_result(Record& file, const Result& result) {
   if (!summary.restarts.empty()) write_restarts(file, summary);
   write_verdict(file, model.mixing.columns, summary);
 
-  Json attributes{{"method", to_name(methods::method_of(model))}, {"options", summary.options}};
+  Json attributes{{"options", summary.options}};
   const Json options = Json::parse(summary.options, nullptr, false);
   for (const char* name : {"optimizer", "seed"})
     if (options.contains(name)) attributes[name] = options[name];
@@ -231,8 +253,17 @@ void write_result(Record& file, const Result& result) {
   file.add_attributes("/", attributes);
 }
 
-bool is_result(const Record& file) {
+bool has_model(const Record& file) {
   return file.attributes("/").contains("format_version") && file.has("/mixing");
+}
+
+bool is_result(const Record& file) {
+  return has_model(file) && !file.attributes("/").contains("result");
+}
+
+Model read_model(const Record& file) {
+  Json attributes = file.attributes("/");
+  return take_model(file, attributes);
 }
 
 void require_version(const std::string& path, double version, Index newest) {
@@ -248,8 +279,7 @@ Result read_result(const std::string& path) {
   if (!file || !is_result(*file))
     throw InputError(path + ": not a result; first name a file that `orthant fit` wrote");
   Json attributes = file->attributes("/");
-  require_version(path, take<double>(attributes, "format_version").value_or(0), format_version);
-  Model model = read_model(*file, attributes);
+  Model model = take_model(*file, attributes);
   Summary summary = read_summary(*file, attributes, model);
   return {std::move(model), std::move(summary)};
 }
