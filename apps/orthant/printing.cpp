@@ -17,6 +17,7 @@ void print_json(const Json& json) {
 }
 
 std::string ending(const Summary& summary) {
+  if (summary.passes == 0) return "nothing was left to search for";
   const std::string work =
       fmt::format("{} iterations ({:.1f} passes)", summary.iterations, summary.passes);
   return summary.termination == Termination::converged
@@ -28,6 +29,8 @@ std::string counted(Index count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+void print_lack_of_fit(double share) { fmt::print(stderr, "lack of fit: {:.3g}%\n", 100 * share); }
+
 void print_words(const Result& result, const std::string& path) {
   const auto& [model, summary] = result;
   const Timing& timing = summary.timing;
@@ -35,6 +38,7 @@ void print_words(const Result& result, const std::string& path) {
     fmt::print(stderr, "log-likelihood {:.6f} per sample, BIC {:.1f}, mean noise variance {:.4g}\n",
                summary.figures.at("log_likelihood"), summary.figures.at("bic"),
                summary.figures.at("noise_variance"));
+  if (summary.figures.contains("lack_of_fit")) print_lack_of_fit(summary.figures.at("lack_of_fit"));
   if (!summary.stability.empty())
     fmt::print(stderr, "stability: {:.2f}\n", fmt::join(summary.stability, " "));
   if (!summary.ambiguity.empty())
@@ -138,6 +142,7 @@ void print_plan(const Plan& plan, bool as_json) {
 
 void print_account(const Account& account, const Output& output, const std::string& written) {
   for (const std::string& note : account.notes) fmt::print(stderr, "note: {}\n", respell(note));
+  if (account.lack_of_fit) print_lack_of_fit(*account.lack_of_fit);
   if (account.log_likelihood)
     print_out(fmt::format("log-likelihood per sample: {:.8f}\n", *account.log_likelihood));
   fmt::print(stderr, "{}: {}\n", output.path, written);

@@ -179,8 +179,26 @@ struct PosteriorMoments {
   }
 };
 
+/// The least squares of a sample y on k columns Q C, with Q orthonormal, by amounts that are never
+/// negative. It is stored as Q'y and then |y|^2. The outputs are the amounts and the residual's
+/// length.
+struct Amounts {
+  /// The squared lengths of the residual and of y follow the outputs, only to be summed.
+  static constexpr Index summed = 2;
+
+  Table columns;  ///< C
+  bool sum_to_one = false;
+
+  Index outputs() const { return columns.columns + 1; }
+  friend void serialize(auto& archive, Amounts& a) { archive(a.columns, a.sum_to_one); }
+};
+
 /// What is written out for each stored sample.
-using Readout = std::variant<AffineMap, PosteriorMoments>;
+using Readout = std::variant<AffineMap, PosteriorMoments, Amounts>;
+
+inline Index summed_count(const Readout& readout) {
+  return std::holds_alternative<Amounts>(readout) ? Amounts::summed : 0;
+}
 
 inline Index output_count(const Readout& readout) {
   return std::visit([](const auto& outputs) { return outputs.outputs(); }, readout);

@@ -33,7 +33,7 @@ class Ingester {
   /// Writes u to `out`, if that has data. Adds u u' and u in float64 to `moments`, if that is not
   /// empty, laid out as for `MomentSums`; or only u^2 and u, if it has just room for those.
   void ingest(const Rows& raw, const Block& out, std::span<double> moments = {});
-  /// Writes map(u) to `out`, computed in float64.
+  /// Writes map(u) to `out`, computed in float64; and then |u|^2, if it has a row more.
   void ingest_mapped(const Rows& raw, const AffineMap& map, const Block& out);
 
  private:

@@ -59,14 +59,29 @@ void check_options(const Job& job) {
     throw InputError(fmt::format(
         "`variance_share` cannot choose the count, as other options set it to {}; drop it",
         *count));
-  if (job.output.variances && job.output.model_only)
-    throw InputError("`variances` go beside the sources, which `model_only` leaves out; drop one");
+  if (job.output.model_only && (job.output.variances || job.output.abundances))
+    throw InputError(
+        fmt::format("`{}` go beside the sources, which `model_only` leaves out; drop one",
+                    job.output.variances ? "variances" : "abundances"));
+  const Index known = options.fixed_columns ? options.fixed_columns->columns : 0;
+  if (!options.column_names.empty() && std::ssize(options.column_names) != known)
+    throw InputError("`fixed_columns`: give a name for each column, or none");
+  if (known > options.sources.value_or(known))
+    throw InputError(
+        fmt::format("`fixed_columns` has {} columns; raise `sources` to at least that", known));
+  if (options.offset && options.offset->columns != 1)
+    throw InputError("`offset`: give one number, or a single column with a row per channel");
 }
 
 void check_against_shape(const samples::Source& source, const Options& options) {
   const Index d = source.channels();
-  if (!definition_of(options.method).needs(options).allows_more_sources_than_channels &&
-      options.sources.value_or(1) > d)
+  const prepare::Needs needs = definition_of(options.method).needs(options);
+  if (options.fixed_columns && options.fixed_columns->rows == d &&
+      options.fixed_columns->columns > d && !needs.allows_more_sources_than_channels)
+    throw InputError(fmt::format(
+        "{}: its {} channels cannot tell the {} spectra of `fixed_columns` apart; give fewer",
+        source.name(), d, options.fixed_columns->columns));
+  if (!needs.allows_more_sources_than_channels && options.sources.value_or(1) > d)
     throw InputError(
         fmt::format("{}: `sources` {} is above the rank: there are {} channels; lower it",
                     source.name(), *options.sources, d));
@@ -109,6 +124,12 @@ void check_model(const Model& model) {
   require_part(std::ssize(model.channels_used) == d, "channels_used");
   for (const Index j : indices_of(model.channels_used))
     require_part(model.deviation[j] > 0, "deviation");
+  require_part(model.channel_weights.empty() || is_matrix({d, 1, model.channel_weights}, d, 1),
+               "channel_weights");
+  require_part(model.endmembers.rows == 0 ||
+                   (is_matrix(model.endmembers, d, k) && !model.channel_weights.empty()),
+               "endmembers");
+  require_part(model.source_names.empty() || std::ssize(model.source_names) == k, "source_names");
   definition_of(model).check_parts(model);
 }
 

@@ -9,7 +9,7 @@
 #include "methods/assumptions.hpp"
 #include "methods/separator.hpp"
 #include "prepare/frame.hpp"
-#include "samples/projection.hpp"
+#include "samples/output.hpp"
 
 namespace orthant::methods {
 
@@ -24,6 +24,9 @@ struct Application {
 
   const samples::Source& to_read(const samples::Source& source) const {
     return stand_in ? *stand_in : source;
+  }
+  samples::Columns columns(const samples::Source& source, Precision precision) const {
+    return {to_read(source), projection, precision, readout};
   }
   friend void serialize(auto& archive, Application& a) { archive(a.projection, a.readout); }
 };

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "parallel/threads.hpp"
-#include "samples/output.hpp"
 
 namespace orthant::methods {
 namespace {
@@ -62,16 +61,6 @@ class Blender {
 
 }  // namespace
 
-kernels::Rows Rebuilder::Recorder::read(Index first, Index count,
-                                        kernels::Buffer& /*buffer*/) const {
-  auto& [buffer, rows] = reads_[parallel::this_thread()];
-  return rows = viewed().read(first, count, buffer);
-}
-
-const kernels::Rows& Rebuilder::Recorder::last_read() const {
-  return reads_[parallel::this_thread()].second;
-}
-
 Rebuilder::Rebuilder(const samples::Team& team, const Model& model, const samples::Source& source,
                      Table levels)
     : model_(model),
@@ -103,8 +92,7 @@ void Rebuilder::emit(const samples::Team& team, const Kept& kept, Precision prec
       }
       sink(first, {rebuilt, precision, d, sources.samples});
     };
-    samples::emit(team, application_.to_read(levelled_), application_.projection, precision,
-                  application_.readout, take);
+    samples::emit(team, {application_.columns(levelled_, precision)}, precision, take);
   });
 }
 

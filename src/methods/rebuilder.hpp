@@ -4,6 +4,7 @@
 
 #include "methods/method.hpp"
 #include "samples/levels.hpp"
+#include "samples/output.hpp"
 
 namespace orthant::methods {
 
@@ -28,19 +29,8 @@ class Rebuilder {
             const samples::Sink& sink) const;
 
  private:
-  /// Keeps what each thread has read last, so that the input is decoded only once.
-  class Recorder : public samples::SourceView {
-   public:
-    Recorder(const samples::Source& source, int threads) : SourceView(source), reads_(threads) {}
-    kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
-    const kernels::Rows& last_read() const;
-
-   private:
-    mutable std::vector<std::pair<kernels::Buffer, kernels::Rows>> reads_;
-  };
-
   const Model& model_;
-  Recorder source_;
+  samples::RecordedSource source_;
   samples::LevelledSource levelled_;
   Application application_;
 };

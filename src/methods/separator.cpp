@@ -5,11 +5,11 @@
 
 namespace orthant::methods {
 
-std::vector<Index> order_by_variance(const Matrix& mixing) {
+std::vector<Index> order_by_variance(const Matrix& mixing, Index held) {
   const Vector explained = mixing.colwise().squaredNorm();
   std::vector<Index> order(mixing.cols());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
+  std::stable_sort(order.begin() + held, order.end(),
                    [&](Index a, Index b) { return explained(a) > explained(b); });
   return order;
 }

@@ -17,6 +17,13 @@ struct Separation {
   optimize::Outcome outcome;
   /// Those that the model rests on.
   samples::Samples fitted;
+  /// Of the sources; empty if all are 1.
+  Vector deviations;
+
+  /// What gives the sources unit variance.
+  Vector units() const {
+    return deviations.size() > 0 ? reciprocals(deviations) : Vector::Ones(model.mixing.columns);
+  }
 };
 
 /// One search for a model.
@@ -42,8 +49,8 @@ class Separator {
                                              optimize::Monitor& monitor) const = 0;
 };
 
-/// The columns' order by the variance that they explain, largest first.
-std::vector<Index> order_by_variance(const Matrix& mixing);
+/// The columns' order by the variance that they explain, largest first. The first `held` stay.
+std::vector<Index> order_by_variance(const Matrix& mixing, Index held);
 
 /// The sign for a source that has none of its own: a clear skew is made positive, and otherwise
 /// the largest entry of its mixing column.

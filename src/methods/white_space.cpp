@@ -77,13 +77,13 @@ WhiteSpace::Sources WhiteSpace::in_data_units(const AffineMap& sources) const {
 }
 
 Separation WhiteSpace::assemble(const Sources& sources, const optimize::Outcome& outcome,
-                                const samples::Samples& fitted) const {
+                                const samples::Samples& fitted, Index held) const {
   const auto& [map, mixing, unmixing] = sources;
   Vector offset = frame_.channels.mean - mixing * map.bias;
   const Vector size = frame_.channels.mean.cwiseAbs() + frame_.channels.deviation;
   offset = (offset.array().abs() < 1e-12 * size.array()).select(0, offset);
 
-  const std::vector<Index> order = order_by_variance(mixing);
+  const std::vector<Index> order = order_by_variance(mixing, held);
   const auto every = Eigen::indexing::all;
   return {{to_table(mixing(every, order)), to_table(unmixing(order, every)),
            to_table(whitening_.matrix), to_list(offset)},

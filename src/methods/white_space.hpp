@@ -36,9 +36,9 @@ class WhiteSpace {
     Matrix unmixing;
   };
   Sources in_data_units(const AffineMap& sources) const;
-  /// Orders them, and finds the offset.
+  /// Orders them, but for the first `held`, and finds the offset.
   Separation assemble(const Sources& sources, const optimize::Outcome& outcome,
-                      const samples::Samples& fitted) const;
+                      const samples::Samples& fitted, Index held = 0) const;
 
  private:
   const prepare::Frame& frame_;

@@ -10,8 +10,10 @@ namespace {
 
 class PurePoints {
  public:
-  explicit PurePoints(const Points& points)
-      : points_(points), trust_((points.weights / points.weights.maxCoeff()).cwiseSqrt()) {}
+  PurePoints(const Points& points, const Matrix& known)
+      : points_(points),
+        known_(known),
+        trust_((points.weights / points.weights.maxCoeff()).cwiseSqrt()) {}
 
   /// Successive projection: each edge is the point furthest from the span of those before.
   Matrix pick() const {
@@ -23,7 +25,8 @@ class PurePoints {
     for (Index i = 0; i < edges.cols(); ++i) {
       Index furthest = 0;
       rest.rowwise().norm().cwiseProduct(trust_).maxCoeff(&furthest);
-      edges.col(i) = mean_of_best(rest * rest.row(furthest).transpose());
+      edges.col(i) = i < known_.cols() ? Vector(known_.col(i))
+                                       : mean_of_best(rest * rest.row(furthest).transpose());
       if (i == 0) rest = y;
       const Vector axis =
           (edges.col(i) - spanned * (spanned.transpose() * edges.col(i))).normalized();
@@ -36,7 +39,7 @@ class PurePoints {
 
   /// As in N-FINDR: each edge in turn moves to the points that make the cone largest.
   void sweep(Matrix& edges) const {
-    for (Index i = 0; i < edges.cols(); ++i)
+    for (Index i = known_.cols(); i < edges.cols(); ++i)
       edges.col(i) = mean_of_best(points_.directions * unmixing_of(edges).row(i).transpose());
   }
 
@@ -47,7 +50,7 @@ class PurePoints {
     for (int step = 0; step <= steps; ++step) {
       const Matrix unmixing = unmixing_of(next);
       const Matrix lacks = ((points_.directions * unmixing.transpose()).array() - 1).min(0);
-      for (Index i = 0; i < edges.cols(); ++i) {
+      for (Index i = known_.cols(); i < edges.cols(); ++i) {
         const double width =
             std::min(widest_cluster, std::sqrt(points_.variance) * unmixing.row(i).norm());
         // In float32 the exponential is several times as fast.
@@ -81,6 +84,7 @@ class PurePoints {
   }
 
   const Points& points_;
+  const Matrix& known_;
   Vector trust_;
 };
 
@@ -136,11 +140,11 @@ Matrix unmixing_of(const Matrix& edges) {
   return linalg::solve(gram, edges.transpose());
 }
 
-Matrix inner_cone(const Points& points) {
+Matrix inner_cone(const Points& points, const Matrix& known) {
   // Both settle in fewer.
   constexpr int sweeps = 3;
   constexpr int shifts = 12;
-  const PurePoints pure(points);
+  const PurePoints pure(points, known);
   Matrix edges = pure.pick();
   for (int sweep = 0; sweep < sweeps; ++sweep) pure.sweep(edges);
   pure.shift(edges, shifts);

@@ -10,7 +10,8 @@ namespace orthant::mixture {
 Matrix unmixing_of(const Matrix& edges);
 
 /// From within: the cone of the purest points. Right if every material occurs alone.
-Matrix inner_cone(const Points& points);
+/// @param known Edges that are given, and come first.
+Matrix inner_cone(const Points& points, const Matrix& known = {});
 
 /// From without: the smallest cone that holds the points, but for their noise. Right if every face
 /// is well filled.

@@ -7,20 +7,24 @@
 namespace orthant::mixture {
 namespace {
 
-/// Sources that vary freely put the mean in the span of their variation. This is what lies outside.
+/// Sources that vary freely put the mean in the span of their variation, which is that of their
+/// columns. This is what lies outside.
 struct Surplus {
   Vector weights;
   Matrix varying;
   Vector rest;
   /// The variance of the strongest direction that is no source.
   double noise = 0;
+  bool knows_columns;
 
-  explicit Surplus(const prepare::Frame& frame)
+  Surplus(const prepare::Frame& frame, const Matrix& known)
       : weights(prepare::used_weights(frame.span, frame.channels)),
-        varying(orthonormal(weights.asDiagonal() * leading_axes(frame, frame.sources))),
+        varying(orthonormal(weights.asDiagonal() *
+                            (known.size() > 0 ? known : leading_axes(frame, frame.sources)))),
         rest(outside(varying, weights.cwiseProduct(frame.channels.mean))),
         noise(frame.span.rank() > frame.sources ? frame.axes.variances(frame.sources)
-                                                : least_variance * frame.axes.variances(0)) {}
+                                                : least_variance * frame.axes.variances(0)),
+        knows_columns(known.size() > 0) {}
 
   bool is_explained_by(const Vector& level) const {
     const Vector left = rest - outside(varying, weights.cwiseProduct(level));
@@ -60,7 +64,8 @@ std::vector<Index> darkest_cluster(const Vector& sums) {
 }
 
 /// A dark cluster may also be a material, such as water. It is empty samples if it varies only by
-/// noise; and is as faint as that, or flat, or has k sources that vary beside it.
+/// noise; and is as faint as that, or flat, or has k sources that vary beside it. Of known
+/// columns it can be no mixture.
 std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& surplus) {
   const Index k = frame.sources;
   const std::vector<Index> cluster = darkest_cluster(frame.excerpt * surplus.weights);
@@ -75,21 +80,24 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
   if (!is_noise || !(seen.minCoeff() > 0)) return std::nullopt;
   const double unevenness = (seen.array() - seen.mean()).matrix().norm() / seen.norm();
   const bool has_k_sources =
-      frame.span.rank() == k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
+      frame.span.rank() <= k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
   const Vector noise =
       (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt();
-  if (level.norm() < uneven_noise * noise.norm() || unevenness < 2 * most_unexplained_level ||
-      seen.size() == k || (has_k_sources && surplus.is_explained_by(level)))
-    return Darkness{level, noise};
-  return std::nullopt;
+  const bool is_flat = unevenness < 2 * most_unexplained_level;
+  const bool is_empty = surplus.knows_columns
+                            ? surplus.is_explained_by(level) || (is_flat && seen.size() == k)
+                            : level.norm() < uneven_noise * noise.norm() || is_flat ||
+                                  seen.size() == k ||
+                                  (has_k_sources && surplus.is_explained_by(level));
+  return is_empty ? std::optional(Darkness{level, noise}) : std::nullopt;
 }
 
 }  // namespace
 
-Darkness find_darkness(const prepare::Frame& frame) {
+Darkness find_darkness(const prepare::Frame& frame, const Matrix& known) {
   const Vector none = Vector::Zero(frame.channels.mean.size());
-  if (frame.span.rank() < frame.sources) return {none, none};
-  const Surplus surplus(frame);
+  if (frame.span.rank() < frame.sources && known.size() == 0) return {none, none};
+  const Surplus surplus(frame, known);
   if (std::optional<Darkness> found = background(frame, surplus)) return *found;
   return {flat_level(frame, surplus).value_or(none), none};
 }

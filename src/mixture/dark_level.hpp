@@ -14,6 +14,7 @@ struct Darkness {
 
 /// Zero unless the data shows otherwise, by a flat level that the sources do not explain or by
 /// empty samples.
-Darkness find_darkness(const prepare::Frame& frame);
+/// @param known All the columns, if they are known.
+Darkness find_darkness(const prepare::Frame& frame, const Matrix& known = {});
 
 }  // namespace orthant::mixture

@@ -5,8 +5,10 @@
 
 namespace orthant::mixture {
 
-FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model, std::optional<Index> samples)
+FaceSearch::FaceSearch(const Matrix& basis, kernels::FaceModel model, Index held,
+                       std::optional<Index> samples)
     : basis_(&basis),
+      held_(held),
       samples_(samples),
       model_(std::move(model)),
       channel_columns_(basis * model_.columns) {}
@@ -32,14 +34,18 @@ void FaceSearch::step(samples::Averages sums, Progress& progress) {
   const double inertia = 1e-9 * gram.trace() + std::numeric_limits<double>::min();
   gram.diagonal().array() += inertia;
   overlaps += inertia * model_.columns;
-  const Vector lift = slack(gram / weight);
-  const Matrix lifted = (*basis_ * overlaps).rowwise() + (gram * lift).transpose();
-  const Matrix next = kernels::non_negative_amounts(gram, lifted).rowwise() - lift.transpose();
+  const Index free = k - held_;
+  const Matrix own_gram = gram.bottomRightCorner(free, free);
+  const Vector lift = slack(own_gram / weight);
+  const Matrix left =
+      overlaps.rightCols(free) - model_.columns.leftCols(held_) * gram.topRightCorner(held_, free);
+  const Matrix lifted = (*basis_ * left).rowwise() + (own_gram * lift).transpose();
+  const Matrix next = kernels::non_negative_amounts(own_gram, lifted).rowwise() - lift.transpose();
   progress.turn = 0;
-  for (Index i = 0; i < k; ++i) {
+  for (Index i = held_; i < k; ++i) {
+    Vector column = next.col(i - held_);
     // One that points away from all data starts again from its mirror image.
-    const Vector column = next.col(i).maxCoeff() <= 0 ? Vector(channel_columns_.col(i).cwiseAbs())
-                                                      : Vector(next.col(i));
+    if (column.maxCoeff() <= 0) column = channel_columns_.col(i).cwiseAbs();
     const Vector seen = basis_->transpose() * column;
     progress.turn = std::max(progress.turn, (seen.normalized() - model_.columns.col(i)).norm());
     model_.columns.col(i) = seen.normalized();

@@ -13,9 +13,11 @@ namespace orthant::mixture {
 class FaceSearch {
  public:
   /// @param basis channels x m, orthonormal. It must outlive the search.
+  /// @param held How many of the first columns stay as they are.
   /// @param samples If given, the columns rest on so many, and their entries may go below zero by
   /// their standard error. Else noise in the true zeros pushes the columns towards each other.
-  FaceSearch(const Matrix& basis, kernels::FaceModel model, std::optional<Index> samples = {});
+  FaceSearch(const Matrix& basis, kernels::FaceModel model, Index held = 0,
+             std::optional<Index> samples = {});
 
   /// On points that the root holds.
   /// @param points One in each row, with the number of samples that it stands for in `copies`.
@@ -48,6 +50,7 @@ class FaceSearch {
   void step(samples::Averages sums, Progress& progress);
 
   const Matrix* basis_;
+  Index held_;
   std::optional<Index> samples_;
   kernels::FaceModel model_;
   Matrix channel_columns_;

@@ -4,6 +4,7 @@
 
 #include "base/statistics.hpp"
 #include "linalg/dense.hpp"
+#include "metrics/metrics.hpp"
 #include "mixture/bounds.hpp"
 #include "mixture/constants.hpp"
 #include "mixture/subspace.hpp"
@@ -42,6 +43,17 @@ struct Thinning {
             points.variance};
   }
 };
+
+/// The known edges, and then the others without those that are nearest to them.
+Matrix with_known(const Matrix& edges, const Matrix& known) {
+  if (known.cols() == 0) return edges;
+  const std::vector<Index> replaced = metrics::best_matching(edges.transpose() * known);
+  Matrix all(edges.rows(), edges.cols());
+  all.leftCols(known.cols()) = known;
+  for (Index i = 0, next = known.cols(); i < edges.cols(); ++i)
+    if (std::ranges::count(replaced, i) == 0) all.col(next++) = edges.col(i);
+  return all;
+}
 
 Pilot without_background(const Pilot& pilot, const View& view) {
   const std::vector<Index> lit = non_zero_rows(pilot.points);
@@ -87,8 +99,9 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
   const Index k = view_.k;
   const Index m = view_.basis.cols();
   // Rare samples count here as often as they were drawn, which keeps their directions.
-  const Subspace subspace =
+  Subspace subspace =
       weighted_subspace(pilot.points, Matrix::Identity(m, m), k, view_.least_noise(), view_.unseen);
+  if (view_.known.cols() > 0) include_directions(subspace, view_.known, k);
   rotation_ = subspace.axes.transpose();
   basis_ = view_.basis * subspace.axes;
   strengths_ = subspace.moments.head(k).cwiseMax(least_variance * least_variance).cwiseSqrt();
@@ -115,7 +128,7 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
       .weight = subspace.weight,
       .unseen = view_.unseen};
 
-  const Matrix inner = inner_cone(all);
+  const Matrix inner = inner_cone(all, known_edges());
   for (const double sparsity : sparsities) search_from(inner, sparsity, Side::samples);
   search_from(outer_cone(samples_, inner, samples), sparsities[0], Side::samples);
 }
@@ -148,6 +161,8 @@ void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples)
   search_from(dual(outer_cone(channels_, inner, samples)), 0, Side::channels);
 }
 
+Matrix Family::known_edges() const { return rotation_.topRows(view_.k) * view_.known; }
+
 Matrix Family::dual(const Matrix& edges) const {
   return (strengths_.asDiagonal() * unmixing_of(edges).transpose()).colwise().normalized();
 }
@@ -156,9 +171,9 @@ void Family::search_from(const Matrix& edges, double sparsity, Side side) {
   if (!edges.allFinite()) return;
   kernels::FaceModel model = model_;
   model.columns.setZero(basis_.cols(), view_.k);
-  model.columns.topRows(view_.k) = edges;
+  model.columns.topRows(view_.k) = with_known(edges, known_edges());
   model.sparsity = sparsity;
-  FaceSearch search(basis_, std::move(model),
+  FaceSearch search(basis_, std::move(model), view_.known.cols(),
                     side == Side::channels ? std::optional(view_.samples) : std::nullopt);
   search.settle(trial_.points, trial_.copies);
   candidates_.push_back({std::move(search), side});

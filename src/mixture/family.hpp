@@ -41,6 +41,7 @@ class Family {
   void weigh_samples(const Pilot& pilot, std::uint64_t seed, const samples::Samples& samples);
   void weigh_channels(std::uint64_t seed, const samples::Samples& samples);
   void search_from(const Matrix& edges, double sparsity, Side side);
+  Matrix known_edges() const;
   /// Turns the edges of either side's cone into the other's.
   Matrix dual(const Matrix& edges) const;
   /// With the gain less that by chance.

@@ -44,6 +44,19 @@ std::vector<Index> non_zero_rows(const Matrix& points) {
   return rows;
 }
 
+void include_directions(Subspace& subspace, const Matrix& known, Index k) {
+  const Matrix moments = subspace.moments.asDiagonal();
+  const Matrix given = orthonormal(subspace.axes.transpose() * known);
+  // No moment exceeds 1, so the known directions come first here.
+  Matrix turn = linalg::eigensystem(outside(given, outside(given, moments).transpose()) +
+                                    2 * given * given.transpose())
+                    .vectors;
+  const Matrix signal = turn.leftCols(k);
+  turn.leftCols(k) = signal * linalg::eigensystem(signal.transpose() * moments * signal).vectors;
+  subspace.moments = (turn.transpose() * moments * turn).diagonal();
+  subspace.axes *= turn;
+}
+
 Matrix weighted_residuals(const Matrix& points, const Matrix& basis, const Vector& weights) {
   const Vector factors = weights.cwiseQuotient(points.rowwise().squaredNorm()) / weights.sum();
   return factors.cwiseSqrt().asDiagonal() * (points - points * basis * basis.transpose());

@@ -30,6 +30,10 @@ struct Subspace {
 Subspace weighted_subspace(const Matrix& points, const Matrix& axes, Index k, double least_noise,
                            const kernels::Unseen& unseen = {});
 
+/// Turns the axes so that the first k span the known directions, and the strongest beside those.
+/// The axes must span the known ones.
+void include_directions(Subspace& subspace, const Matrix& known, Index k);
+
 /// What the points' directions have outside an orthonormal basis, scaled so that the squares of a
 /// column sum to that channel's weighted mean misfit.
 Matrix weighted_residuals(const Matrix& points, const Matrix& basis, const Vector& weights);

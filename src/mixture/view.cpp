@@ -38,6 +38,14 @@ Matrix rescaled_axes(const Matrix& spread, Matrix axes) {
   return axes;
 }
 
+/// Of wide data, only directions in the known span can be stored.
+void widen_basis(View& view, const prepare::Frame& frame, Matrix directions) {
+  if (frame.span.unseen > 0)
+    directions -=
+        outside(orthonormal(view.scale.asDiagonal() * frame.span.dewhitening), directions);
+  view.basis = orthonormal(side_by_side(view.basis, directions));
+}
+
 /// Finds the basis, where the channels have dimensions to spare.
 void look_through_noise(View& view, const prepare::Frame& frame, const Vector& mean) {
   const Index k = view.k;
@@ -65,34 +73,25 @@ void look_through_noise(View& view, const prepare::Frame& frame, const Vector& m
   const Matrix signal = subspace.axes.leftCols(k);
   const Matrix missed =
       outside(view.basis, signal) * subspace.moments.head(k).cwiseSqrt().asDiagonal();
-  if (subspace.moments.size() > k && missed.squaredNorm() > subspace.moments(k)) {
-    // Of wide data, only directions in the known span can be stored.
-    const Matrix known = frame.span.unseen == 0
-                             ? Matrix()
-                             : orthonormal(view.scale.asDiagonal() * frame.span.dewhitening);
-    view.basis = orthonormal(
-        side_by_side(view.basis, known.size() == 0 ? signal : signal - outside(known, signal)));
-  }
-  if (view.basis.cols() == std::ssize(used)) return;
-  const Vector seen = (view.excerpt * view.basis).rowwise().squaredNorm();
-  view.unseen = unseen_for(seen, (view.excerpt.rowwise().squaredNorm() - seen).cwiseMax(0));
+  if (subspace.moments.size() > k && missed.squaredNorm() > subspace.moments(k))
+    widen_basis(view, frame, signal);
 }
 
 }  // namespace
 
-std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign) {
+std::optional<View> view_of(const prepare::Frame& frame, const Givens& givens) {
   const Index k = frame.sources;
   View view{k, frame.samples, prepare::used_weights(frame.span, frame.channels)};
   if (k < 2 || frame.excerpt.size() == 0) return std::nullopt;
-  if (!whatever_the_sign &&
+  if (!givens.is_mixture &&
       negative_part(view.scale.cwiseProduct(frame.channels.mean)) > most_negative_part)
     return std::nullopt;
-  if (!whatever_the_sign &&
+  if (!givens.is_mixture &&
       view.scale.cwiseProduct(frame.channels.deviation).norm() <
           prepare::least_spread * view.scale.cwiseProduct(frame.channels.mean).norm())
     return std::nullopt;
   const Darkness darkness = find_darkness(frame);
-  view.dark_level = darkness.level;
+  view.dark_level = givens.zero_is_known ? Vector::Zero(darkness.level.size()) : darkness.level;
   view.dark_noise = darkness.noise;
   const Vector mean = frame.channels.mean - view.dark_level;
   const Index used = std::ssize(indices_of(frame.span.used));
@@ -104,17 +103,29 @@ std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign)
   const Matrix scaled =
       (frame.excerpt.rowwise() - view.dark_level.transpose()) * view.scale.asDiagonal();
   view.excerpt = scaled(non_zero_rows(scaled), Eigen::indexing::all);
+  // Known columns may be absent from the data, or always come together.
+  if (view.basis.cols() < k && givens.columns.cols() > 0)
+    widen_basis(view, frame, view.scale.asDiagonal() * givens.columns);
   if (view.basis.cols() < k || view.excerpt.rows() < k) return std::nullopt;
 
   view.negative_part = negative_part(view.excerpt);
   if (view.negative_part > 0 && view.basis.cols() < used)
     view.negative_part = std::min(
         view.negative_part, negative_part(view.excerpt * view.basis * view.basis.transpose()));
-  if (!whatever_the_sign && view.negative_part > most_negative_part) return std::nullopt;
+  if (!givens.is_mixture && view.negative_part > most_negative_part) return std::nullopt;
   view.has_zeros =
       (view.excerpt(Eigen::indexing::all, indices_of(frame.span.used)).array() == 0).any();
   view.is_exact = view.basis.cols() == k && used > k;
   if (frame.span.rank() > k) look_through_noise(view, frame, mean);
+  view.known.resize(view.basis.cols(), 0);
+  if (givens.columns.cols() > 0) {
+    widen_basis(view, frame, view.scale.asDiagonal() * givens.columns);
+    view.known = (view.rows() * givens.columns).colwise().normalized();
+  }
+  if (frame.span.rank() > k && view.basis.cols() < used) {
+    const Vector seen = (view.excerpt * view.basis).rowwise().squaredNorm();
+    view.unseen = unseen_for(seen, (view.excerpt.rowwise().squaredNorm() - seen).cwiseMax(0));
+  }
   return view;
 }
 

@@ -24,6 +24,8 @@ struct View {
   /// The frame's excerpt, scaled and less the dark level, without samples of zeros.
   Matrix excerpt;
   kernels::Unseen unseen;
+  /// m x count: the known columns, of unit length.
+  Matrix known;
   /// Whether the channels span so few dimensions that there can be no noise.
   bool is_exact = false;
   /// Whether samples that are not empty have exact zeros, as counts do.
@@ -37,8 +39,17 @@ struct View {
   Matrix rows() const { return basis.transpose() * scale.asDiagonal(); }
 };
 
+/// What the user has said of a mixture.
+struct Givens {
+  /// Then signed data gets a view too.
+  bool is_mixture = false;
+  /// Then no dark level is sought.
+  bool zero_is_known = false;
+  /// channels x count: the first columns, in the data's units.
+  Matrix columns;
+};
+
 /// None unless the data may be a physical mixture of the frame's number of sources.
-/// @param whatever_the_sign Gives a view of signed data too.
-std::optional<View> view_of(const prepare::Frame& frame, bool whatever_the_sign = false);
+std::optional<View> view_of(const prepare::Frame& frame, const Givens& givens = {});
 
 }  // namespace orthant::mixture

@@ -7,8 +7,7 @@
 #include "base/option_text.hpp"
 #include "io/results/result_file.hpp"
 #include "methods/rebuilder.hpp"
-#include "pipeline/ends.hpp"
-#include "samples/output.hpp"
+#include "pipeline/sources.hpp"
 
 namespace orthant {
 namespace {
@@ -62,11 +61,17 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
   if (job.output.variances && std::ranges::count(takers, methods::method_of(model)) == 0)
     throw InputError(fmt::format("`variances`: {} is not from `method` {}; drop it", name_of(model),
                                  fmt::join(to_names(takers), " or ")));
+  if (job.output.abundances && model.endmembers.rows == 0)
+    throw InputError(fmt::format(
+        "`abundances`: {} has no endmembers, as its sources are signed or version 0.1.0 wrote it; "
+        "drop the option, or fit again, with that file as `fixed_columns` to keep its spectra",
+        name_of(model)));
   const pipeline::Context context(comm, job);
   pipeline::Ends ends(context);
   Account account = begin(context, model, ends);
   const Precision precision = job.options.precision;
-  const samples::LevelledSource source(ends.source(),
+  const samples::RecordedSource recorded(ends.source(), context.team.threads);
+  const samples::LevelledSource source(recorded,
                                        levels_for(context, model, ends.source(), account));
   methods::Application application = methods::definition_of(model).application(
       context.team, model, source, with_likelihood ? std::optional(precision) : std::nullopt);
@@ -81,13 +86,9 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
     if (account.log_likelihood)
       file.add_attributes("/", {{"log_likelihood", *account.log_likelihood}});
   };
-  const auto emit = [&](const samples::Team& team, const samples::Sink& sink) {
-    samples::emit(team, application.to_read(source), application.projection, precision,
-                  application.readout, sink);
-  };
-  const std::vector<io::SampleArray> arrays = ends.source_arrays(application.readout);
-  ends.deliver({.arrays = arrays, .precision = precision, .describe = describe, .emit = emit},
-               kernels::output_count(application.readout));
+  account.lack_of_fit = pipeline::deliver_sources(context, ends, model, recorded,
+                                                  application.columns(source, precision),
+                                                  application.readout, describe);
   return account;
 }
 

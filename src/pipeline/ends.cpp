@@ -77,18 +77,6 @@ std::vector<io::SampleArray> Ends::arrays(const std::string& path, Index width) 
   return joined_.arrays(path, width);
 }
 
-std::vector<io::SampleArray> Ends::source_arrays(kernels::Readout& readout) const {
-  const Index k = kernels::output_count(readout);
-  std::vector<io::SampleArray> all = arrays("/sources", k);
-  if (!context_.job.output.variances) return all;
-  std::get<kernels::PosteriorMoments>(readout).with_variances = true;
-  for (io::SampleArray& array : arrays("/source_variance", k)) {
-    array.first_column = k;
-    all.push_back(array);
-  }
-  return all;
-}
-
 std::vector<io::SampleArray> Ends::rebuilt_arrays() const {
   return spread_ ? arrays("/x", joined_.channels()) : joined_.arrays_like_input("/x");
 }

@@ -40,16 +40,14 @@ class Ends {
   /// Comes before any reading.
   void stage();
 
-  /// /sources, and /source_variance if the output asks for it; `readout` then gives both.
-  std::vector<io::SampleArray> source_arrays(kernels::Readout& readout) const;
+  /// One, or one for each input if their shapes differ.
+  std::vector<io::SampleArray> arrays(const std::string& path, Index width) const;
   std::vector<io::SampleArray> rebuilt_arrays() const;
   /// To the file and to the callback. It adds the input's labels.
   /// @param width Of the rows that `contents` emits.
   void deliver(io::Contents contents, Index width) const;
 
  private:
-  std::vector<io::SampleArray> arrays(const std::string& path, Index width) const;
-
   const Context& context_;
   io::JoinedSource joined_;
   std::optional<samples::SpreadSource> spread_;

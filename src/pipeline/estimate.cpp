@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/names.hpp"
-#include "methods/method.hpp"
+#include "methods/abundances.hpp"
 #include "metrics/metrics.hpp"
 #include "pipeline/restarts.hpp"
 #include "verdict/verdict.hpp"
@@ -11,23 +11,33 @@
 namespace orthant::pipeline {
 namespace {
 
+Vector given_dark_level(const Options& options, Index channels) {
+  const Vector level = options.offset ? to_vector(options.offset->values) : Vector::Zero(1);
+  return level.size() == 1 ? Vector::Constant(channels, level(0)) : level;
+}
+
 /// One try at a fit, from the first read to the verdict. Data moves through its steps one way.
 class Attempt {
  public:
-  Attempt(const samples::Team& team, const samples::Source& source, const prepare::Setup& setup,
+  Attempt(const Context& context, const samples::Source& source, const prepare::Setup& setup,
           checkpoint::Checkpointer& checkpointer, Summary& summary)
-      : team_(team),
+      : context_(context),
+        team_(context.team),
         source_(source),
+        dark_level_(given_dark_level(setup.options, source.channels())),
+        corrected_(source, setup.options.offset ? to_table(dark_level_.transpose().replicate(
+                                                      std::ssize(source.input_bounds()) - 1, 1))
+                                                : Table{}),
         setup_(setup),
         options_(setup.options),
         checkpointer_(checkpointer),
         summary_(summary),
-        intake_(prepare::take_in(team, source, setup,
+        intake_(prepare::take_in(team_, corrected_, setup,
                                  [&](const std::string& read, const prepare::Survey& survey) {
                                    checkpointer.confirm(read, survey);
                                  })),
         frame_(prepare::make_frame(
-            team, stored_source(), intake_, setup,
+            team_, stored_source(), intake_, setup,
             [&](const Matrix& premise) { return checkpointer.axes_trail(premise); })) {}
 
   /// None if the sources prove to be signed, and the data was not prepared for that.
@@ -47,7 +57,7 @@ class Attempt {
  private:
   void note(const std::string& text) const { optimize::add_note(options_, summary_, text); }
   const samples::Source& stored_source() const {
-    return intake_.levelled ? *intake_.levelled : source_;
+    return intake_.levelled ? *intake_.levelled : corrected_;
   }
 
   /// Rewrites the stored samples in the method's own coordinates.
@@ -71,7 +81,7 @@ class Attempt {
 
   void describe_input() {
     const prepare::Survey& survey = intake_.survey;
-    for (const auto& texts : {source_.notes(), survey.notes, frame_.span.notes})
+    for (const auto& texts : {context_.notes, source_.notes(), survey.notes, frame_.span.notes})
       for (const std::string& text : texts) note(text);
     summary_.samples = source_.share().total_samples;
     summary_.masked_samples = survey.masked_samples;
@@ -92,10 +102,8 @@ class Attempt {
       summary_.passes += all.passes();
       is_found = separation && !(intake_.has_steps && summary_.figures["signed"] > 0);
       if (!is_found) return all;
+      examine(*separation);
       keep(*separation);
-      evidence_ =
-          verdict::examine(frame_, *separation,
-                           methods::definition_of(options_.method).assumptions(options_, summary_));
       return separation->fitted;
     });
     team_.comm.broadcast(is_found);
@@ -125,10 +133,40 @@ class Attempt {
     };
   }
 
+  /// Gathers the verdict's evidence, and gives non-negative sources their endmembers.
+  void examine(methods::Separation& separation) {
+    const methods::Assumptions assumptions =
+        methods::definition_of(options_.method).assumptions(options_, summary_);
+    const std::optional<Abundances> abundances = context_.job.output.abundances;
+    evidence_ = verdict::examine(frame_, separation, assumptions);
+    const bool is_finite = !evidence_.sources.shapes.empty();
+    if (abundances && !(assumptions.sources_are_non_negative && is_finite))
+      throw InputError(frame_.name +
+                       ": the sources prove to be signed, and so have no `abundances`; drop that, "
+                       "or insist on a physical mixture with `positive_mixing`");
+    if (!assumptions.sources_are_non_negative || !is_finite) return;
+    Vector sums = methods::find_endmembers(separation, separator_->projection(),
+                                           frame_.channels.mean, known_columns());
+    if (abundances == Abundances::fractions) evidence_.sums_of_amounts = std::move(sums);
+  }
+
+  Index known_columns() const {
+    return options_.fixed_columns ? options_.fixed_columns->columns : 0;
+  }
+
   void keep(const methods::Separation& separation) {
     model_ = separation.model;
     model_.method = options_.method;
-    model_.mean = to_list(frame_.channels.mean);
+    model_.offset = to_list(to_vector(model_.offset) + dark_level_);
+    model_.mean = to_list(frame_.channels.mean + dark_level_);
+    if (model_.channel_weights.empty())
+      model_.channel_weights = to_list(prepare::used_weights(frame_.span, frame_.channels));
+    model_.source_names = options_.column_names;
+    for (Index i = known_columns(); i < model_.mixing.columns && !options_.column_names.empty();
+         ++i)
+      model_.source_names.push_back(fmt::format("source {}", i));
+    if (known_columns() > 0)
+      summary_.figures["known_columns"] = static_cast<double>(known_columns());
     model_.deviation = to_list(frame_.channels.deviation);
     model_.channels_used = frame_.span.used;
     readout_ = separation.readout;
@@ -144,8 +182,12 @@ class Attempt {
     checkpointer_.finish_search(model_.mixing);
   }
 
+  const Context& context_;
   const samples::Team& team_;
   const samples::Source& source_;
+  /// The one that the options give, and the source without it.
+  Vector dark_level_;
+  samples::LevelledSource corrected_;
   const prepare::Setup& setup_;
   const Options& options_;
   checkpoint::Checkpointer& checkpointer_;
@@ -175,10 +217,11 @@ prepare::Setup setup_for(const parallel::Ranks& comm, const samples::Source& sou
   return {options, needs, prepare::choose_eigensolver(comm, source.channels(), options, needs)};
 }
 
-Estimate estimate(const samples::Team& team, const samples::Source& source, prepare::Setup setup,
+Estimate estimate(const Context& context, const samples::Source& source, prepare::Setup setup,
                   checkpoint::Checkpointer& checkpointer) {
+  const samples::Team& team = context.team;
   Summary summary;
-  std::optional<Estimate> found = Attempt(team, source, setup, checkpointer, summary).run();
+  std::optional<Estimate> found = Attempt(context, source, setup, checkpointer, summary).run();
   if (!found) {
     // Only the work is carried over. A resumed fit gets here in the same way.
     summary = {.passes = summary.passes,
@@ -191,7 +234,7 @@ Estimate estimate(const samples::Team& team, const samples::Source& source, prep
     setup.needs.trusts_gap = false;
     setup.needs.levels = prepare::Levels::own;
     checkpointer.begin_attempt();
-    found = Attempt(team, source, setup, checkpointer, summary).run();
+    found = Attempt(context, source, setup, checkpointer, summary).run();
   }
   record_traffic(team, summary);
   summary.choices["eigensolver"] = to_name(setup.eigensolver);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checkpoint/checkpointer.hpp"
+#include "pipeline/context.hpp"
 #include "prepare/setup.hpp"
 #include "samples/store.hpp"
 
@@ -14,7 +15,7 @@ struct Estimate {
 };
 
 /// Surveys, prepares and separates a source. Collective.
-Estimate estimate(const samples::Team& team, const samples::Source& source, prepare::Setup setup,
+Estimate estimate(const Context& context, const samples::Source& source, prepare::Setup setup,
                   checkpoint::Checkpointer& checkpointer);
 
 /// Throws `InputError` for options that the shape rules out.

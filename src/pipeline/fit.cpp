@@ -1,11 +1,10 @@
-
-
+#include "base/names.hpp"
 #include "base/options.hpp"
 #include "base/result_fields.hpp"
 #include "io/results/result_file.hpp"
 #include "methods/method.hpp"
-#include "pipeline/ends.hpp"
 #include "pipeline/estimate.hpp"
+#include "pipeline/sources.hpp"
 
 namespace orthant {
 
@@ -29,20 +28,17 @@ Result fit(const Communicator& comm, const Input& input, const Options& options,
   checkpointer.protect([&] {
     ends.stage();
     checkpointer.confirm_start(ends.source());
-    pipeline::Estimate found = pipeline::estimate(team, ends.source(), setup, checkpointer);
+    pipeline::Estimate found = pipeline::estimate(context, ends.source(), setup, checkpointer);
     result = std::move(found.result);
     result.model.reading = ends.reading();
     result.summary.options = to_text(recorded_options(job));
     context.comm.broadcast(result);
-    const std::vector<io::SampleArray> arrays = ends.source_arrays(found.readout);
-    ends.deliver({.arrays = arrays,
-                  .precision = options.precision,
-                  .describe = [&](Record& file) { io::write_result(file, result); },
-                  .emit =
-                      [&](const samples::Team& writers, const samples::Sink& sink) {
-                        writers.backend->emit(writers, found.store, found.readout, sink);
-                      }},
-                 kernels::output_count(found.readout));
+    if (const std::optional<double> lack_of_fit = pipeline::deliver_sources(
+            context, ends, result.model, ends.source(), {found.store, found.readout}, found.readout,
+            [&](Record& file) { io::write_result(file, result); })) {
+      result.summary.figures["lack_of_fit"] = *lack_of_fit;
+      result.summary.choices["abundances"] = to_name(job.output.abundances.value());
+    }
   });
   result.summary.timing = context.timing();
   return result;

@@ -4,18 +4,16 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/transfer.hpp"
-#include "samples/source.hpp"
 
 namespace orthant::samples {
 
 struct Team;
 class Selection;
-class Store;
 
 /// Whatever does the arithmetic on the samples; no method knows which. This one is the CPU.
 ///
 /// A back end that works block by block in this process's memory overrides `kernel` and `emitter`.
-/// One that keeps its own copy of the samples overrides `sum` and `emit`.
+/// One that keeps its own copy of the samples overrides `sum`.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -23,9 +21,6 @@ class Backend {
   /// A request's sums over all ranks. Collective.
   virtual std::vector<double> sum(const Team& team, const Selection& selection,
                                   const kernels::Request& request) const;
-  /// Sends `readout` of this rank's stored samples to `sink`. Local.
-  virtual void emit(const Team& team, const Store& store, const kernels::Readout& readout,
-                    const Sink& sink) const;
 
   virtual kernels::Kernel kernel(const kernels::Request& request, Precision precision) const {
     return kernels::tuned_kernel(request, precision);

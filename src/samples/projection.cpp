@@ -38,7 +38,7 @@ std::pair<kernels::Block, Placement> Projector::project(Run run, Index block,
                                                         const Placement* earlier) {
   if (block == run.first_block) reader_.load(run);
   CleanBlock clean = reader_.block(block, earlier);
-  const Index rows = projection_.map.outputs();
+  const Index rows = projection_.map.outputs() + (projection_.adds_length ? 1 : 0);
   const kernels::Block room = projected_.reserve_block(
       precision_, rows > 0 ? rows : clean.rows.channels, clean.rows.samples);
   if (rows == 0) {

@@ -15,6 +15,8 @@ struct Projection {
   /// Whether the map would magnify the rounding of scaled samples too much, and so is applied to
   /// the raw values in float64.
   bool needs_float64 = false;
+  /// With that, whether a further row holds the scaled sample's squared length.
+  bool adds_length = false;
 
   Projection() = default;
   explicit Projection(kernels::Scaling channel_scaling) : scaling(std::move(channel_scaling)) {}
@@ -23,7 +25,7 @@ struct Projection {
              const Vector& deviation);
 
   friend void serialize(auto& archive, Projection& projection) {
-    archive(projection.scaling, projection.map, projection.needs_float64);
+    archive(projection.scaling, projection.map, projection.needs_float64, projection.adds_length);
   }
 };
 

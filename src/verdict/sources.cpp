@@ -143,9 +143,12 @@ double SourceEvidence::correlation_bound() const {
   return std::max(most_correlation, most_standard_errors / std::sqrt(static_cast<double>(samples)));
 }
 
-SourceEvidence examine_sources(const samples::Samples& fitted, const kernels::Readout& readout) {
+SourceEvidence examine_sources(const methods::Separation& separation) {
+  const samples::Samples& fitted = separation.fitted;
+  const auto* const map = std::get_if<AffineMap>(&separation.readout);
   const LinearSources sources =
-      std::visit([](const auto& outputs) { return linear_sources(outputs); }, readout);
+      map != nullptr ? linear_sources(map->scaled(separation.units()))
+                     : linear_sources(std::get<kernels::PosteriorMoments>(separation.readout));
   const Index k = sources.map.outputs();
   SourceEvidence evidence{std::vector<SourceShape>(k), Matrix::Zero(k, k), fitted.count()};
   std::vector<Index> chosen(k);

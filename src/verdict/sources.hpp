@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "base/matrix.hpp"
-#include "kernels/requests.hpp"
-#include "samples/samples.hpp"
+#include "methods/separator.hpp"
 
 namespace orthant::verdict {
 
@@ -39,6 +38,6 @@ struct SourceEvidence {
 };
 
 /// Looks at a few thousand samples, and at more only for the sources that those leave undecided.
-SourceEvidence examine_sources(const samples::Samples& fitted, const kernels::Readout& readout);
+SourceEvidence examine_sources(const methods::Separation& separation);
 
 }  // namespace orthant::verdict

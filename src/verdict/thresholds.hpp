@@ -41,6 +41,11 @@ constexpr double notable_share = 0.05;
 /// Eigenvalues of noise lie close together, so what precedes such a fall is no noise.
 constexpr double clear_gap = 10;
 
+/// Shade and slope change a pixel's brightness by less than this factor, in all but this share of a
+/// scene. Fractions would give the difference to the darkest or the brightest endmember.
+constexpr double most_sum = 2;
+constexpr double most_unclosed_share = 0.25;
+
 /// In degrees, as a mean over the sources, or twice this for one. Rivals so far away tell another
 /// story of the data.
 constexpr double most_ambiguity = 15;

@@ -21,6 +21,7 @@ class Judge {
       : shapes_(evidence.sources.shapes),
         correlation_(evidence.sources.correlation),
         mixing_(evidence.mixing),
+        sums_(evidence.sums_of_amounts),
         assumptions_(evidence.assumptions),
         summary_(summary),
         k_(std::ssize(shapes_)),
@@ -29,9 +30,12 @@ class Judge {
   void run() {
     check_convergence();
     if (k_ == 0) return doubt("the model is not finite");
-    check_column_signs();
-    check_collapse();
-    if (assumptions_.sources_are_non_negative) check_opposition();
+    if (!assumptions_.columns_are_known) {
+      check_column_signs();
+      check_collapse();
+      if (assumptions_.sources_are_non_negative) check_opposition();
+      check_extremes();
+    }
     if (!assumptions_.noise_is_uneven) check_residual();
     if (assumptions_.is_physical_mixture) {
       check_data_signs();
@@ -43,7 +47,7 @@ class Judge {
       check_gaussians();
       check_dependence();
     }
-    check_extremes();
+    check_sums();
     check_ambiguity();
     check_stability();
     summary_.figures["residual_share"] = mixing_.residual.share;
@@ -176,6 +180,17 @@ class Judge {
                         blame("dependent", dependent), sizes.maxCoeff()));
   }
 
+  void check_sums() {
+    const Index off = (sums_.array() > most_sum || sums_.array() < 1 / most_sum).count();
+    const double share =
+        static_cast<double>(off) / static_cast<double>(std::max<Index>(sums_.size(), 1));
+    if (share > most_unclosed_share)
+      doubt(fmt::format(
+          "the amounts of {:.0f}% of the samples sum to less than {} or more than {}, which "
+          "fractions cannot fit; use `abundances` nonnegative, or spectra in the data's units",
+          100 * share, 1 / most_sum, most_sum));
+  }
+
   void check_extremes() {
     const auto spikes = sources_where([&](Index i) { return shapes_[i].is_spike(); });
     if (!spikes.empty())
@@ -210,6 +225,7 @@ class Judge {
   const std::vector<SourceShape>& shapes_;
   const Matrix& correlation_;
   const MixingEvidence& mixing_;
+  const Vector& sums_;
   const methods::Assumptions& assumptions_;
   Summary& summary_;
   Index k_;
@@ -222,7 +238,7 @@ Evidence examine(const prepare::Frame& frame, const methods::Separation& separat
                  const methods::Assumptions& assumptions) {
   const Model& model = separation.model;
   if (!to_matrix(model.mixing).allFinite() || !to_matrix(model.unmixing).allFinite()) return {};
-  return {assumptions, examine_sources(separation.fitted, separation.readout),
+  return {assumptions, examine_sources(separation),
           examine_mixing(frame, model, assumptions, separation.fitted.count())};
 }
 

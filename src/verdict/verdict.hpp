@@ -16,6 +16,8 @@ struct Evidence {
   methods::Assumptions assumptions;
   SourceEvidence sources;
   MixingEvidence mixing;
+  /// If fractions are wanted: what some samples' amounts of the endmembers sum to, unconstrained.
+  Vector sums_of_amounts;
 };
 
 Evidence examine(const prepare::Frame& frame, const methods::Separation& separation,

@@ -201,7 +201,7 @@ TEST(Backend, CanBeExchangedUnderEveryMethod) {
     const pipeline::Ends ends(context);
     checkpoint::Checkpointer none(context.comm, context.job, ends.source(), {}, context.stopwatch);
     Table plain =
-        pipeline::estimate(context.team, ends.source(),
+        pipeline::estimate(context, ends.source(),
                            pipeline::setup_for(context.comm, ends.source(), options), none)
             .result.model.mixing;
     world().broadcast(plain);

@@ -27,7 +27,7 @@ Marker make_marker(const Rule& rule, Precision precision) {
         if (test == Rule::Test::any_negative) {
           pointwise<T>().margins_within(y, ceilings.data(), samples, margins);
         } else {
-          pointwise<T>().margins_of_length(y, samples, margins);
+          pointwise<T>().squared_lengths(y, 1, -1, samples, margins);
         }
         for (Index t = 0; t < samples; ++t)
           if ((margins[t] >= 0) == (test == Rule::Test::shorter_than_one))

@@ -151,21 +151,21 @@ void margins_within(Panel<T> y, const T* ceilings, Index samples, T* margins) {
 }
 
 template <class T>
-void margins_of_length(Panel<T> y, Index samples, T* margins) {
+void squared_lengths(Panel<T> y, T bias, T factor, Index samples, T* lengths) {
   for (Index t = 0; t < samples; t += lanes<T>) {
-    Pack<T> margin = 1;
+    Pack<T> sum = 0;
     for (Index i = 0; i < y.rows; ++i) {
       const Pack<T> value = load(y.data + i * y.row_stride + t);
-      margin = margin - value * value;
+      sum = fma(value, value, sum);
     }
-    store(margin, margins + t);
+    store(fma(sum, factor, bias), lengths + t);
   }
 }
 
 template <class T>
 constexpr Pointwise<T> functions{add_row_sums<T>,  count_negative<T>, visit_negative<T>,
                                  keep_negative<T>, tanh_rows<T>,      hinges<T>,
-                                 histogram<T>,     margins_within<T>, margins_of_length<T>};
+                                 histogram<T>,     margins_within<T>, squared_lengths<T>};
 
 const ForBothTypes<Pointwise>& all_pointwise() {
   static constexpr ForBothTypes<Pointwise> both{functions<float>, functions<double>};

@@ -22,9 +22,10 @@ struct Pointwise {
   /// As in `HingeSums` and `HistogramSums`.
   void (*hinges)(Panel<T> y, const Table& knots, const Table& slopes, Panel<T> g, Index samples);
   void (*histogram)(Panel<T> y, Index samples, Bins bins, double* counts);
-  /// Per sample, the least distance of any output inside [0, ceiling], or 1 - |y|^2.
+  /// Per sample, the least distance of any output inside [0, ceiling].
   void (*margins_within)(Panel<T> y, const T* ceilings, Index samples, T* margins);
-  void (*margins_of_length)(Panel<T> y, Index samples, T* margins);
+  /// Per sample, bias + factor |y|^2.
+  void (*squared_lengths)(Panel<T> y, T bias, T factor, Index samples, T* lengths);
 };
 
 const ForBothTypes<Pointwise>& dispatched_pointwise();

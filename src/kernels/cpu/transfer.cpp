@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "kernels/cpu/amounts.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/posterior.hpp"
 #include "kernels/cpu/products.hpp"
@@ -100,10 +101,12 @@ void Ingester::ingest(const Rows& raw, const Block& out, std::span<double> momen
 
 void Ingester::ingest_mapped(const Rows& raw, const AffineMap& map, const Block& out) {
   const Weights<double> weights(map);
-  const Panel<double> y = mapped_.reserve_panel<double>(map.outputs(), ingest_group);
+  const Panel<double> y = mapped_.reserve_panel<double>(out.rows, ingest_group);
   for_each_scaled_group(raw, [&](Panel<double> u, Index first, Index samples) {
     Lookahead none;
-    products<double>().project(weights, u, y, samples, none);
+    products<double>().project(weights, u, y.middle_rows(0, map.outputs()), samples, none);
+    if (out.rows > map.outputs())
+      pointwise<double>().squared_lengths(u, 0, 1, whole_tiles(samples), y.at(map.outputs(), 0));
     narrow_into(y, samples, out, first);
   });
 }
@@ -119,6 +122,7 @@ Mapper make_mapper(const AffineMap& map, Precision precision) {
 Emitter make_emitter(const Readout& readout, Precision precision) {
   if (const auto* moments = std::get_if<PosteriorMoments>(&readout))
     return posterior_emitter(*moments, precision);
+  if (const auto* amounts = std::get_if<Amounts>(&readout)) return amounts_emitter(*amounts);
   const auto& map = std::get<AffineMap>(readout);
   return with_type(precision, [&]<class T>(T) -> Emitter {
     return for_each_mapped_tile<T>(map, [](Panel<T> y, Index first, Index samples, void* rows) {

@@ -1,6 +1,7 @@
 #include "kernels/reference/reference.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/QR>
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -193,6 +194,36 @@ Vector outputs(const PosteriorMoments& readout, const Vector& z) {
   Vector both(2 * scales.size());
   both << scales.cwiseProduct(b.mean), scales.cwiseAbs2().cwiseProduct(variances);
   return both.head(readout.outputs());
+}
+
+/// Tries every set of columns, so it is for few of them.
+Vector outputs(const Amounts& readout, const Vector& z) {
+  const Matrix columns = to_matrix(readout.columns);
+  const Index k = columns.cols();
+  const Vector c = z.head(columns.rows());
+  Vector best = Vector::Zero(k);
+  double least = readout.sum_to_one ? std::numeric_limits<double>::infinity() : c.squaredNorm();
+  for (Index set = 1; set < Index{1} << k; ++set) {
+    std::vector<Index> used;
+    for (Index i = 0; i < k; ++i)
+      if (((set >> i) & 1) != 0) used.push_back(i);
+    // Under the constraint, the first column has what the others leave.
+    Vector amounts = Vector::Zero(k);
+    const Index first = used.front();
+    if (readout.sum_to_one) used.erase(used.begin());
+    const Vector origin = columns.col(first) * (readout.sum_to_one ? 1 : 0);
+    const Matrix edges = columns(Eigen::indexing::all, used).colwise() - origin;
+    if (!used.empty()) amounts(used) = Vector(edges.colPivHouseholderQr().solve(c - origin));
+    if (readout.sum_to_one) amounts(first) = 1 - amounts.sum();
+    const double misfit = (c - columns * amounts).squaredNorm();
+    if (amounts.minCoeff() < 0 || misfit >= least) continue;
+    best = amounts;
+    least = misfit;
+  }
+  const double residual = least + std::max(z(c.size()) - c.squaredNorm(), 0.0);
+  Vector all(k + 3);
+  all << best, std::sqrt(residual), residual, z(c.size());
+  return all;
 }
 
 }  // namespace

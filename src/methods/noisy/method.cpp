@@ -19,7 +19,7 @@ class NoisyMethod : public methods::Definition {
     return {"x = A s + Gaussian noise",
             {lbfgs, em, adaptive_em, bfgs, vb_em},
             {"most_sources", "priors", "noise", "noise_covariance", "e_step", "positive_mixing",
-             "fixed_columns", "variances"},
+             "fixed_columns", "offset", "variances", "abundances"},
             {{"priors", fmt::format("Names: {}, or a fixed mixture:WEIGHT/MEAN/VARIANCE:...; by "
                                     "default mixture, which is learned",
                                     fmt::join(prior_names(), ", "))}}};

@@ -146,9 +146,9 @@ class NoisySeparator : public methods::Separator {
     }
     if (options_.priors.size() > 1) return;
     const Parameters unsorted = parameters;
-    const std::vector<Index> order = methods::order_by_variance(mixing.rightCols(k - known));
+    const std::vector<Index> order = methods::order_by_variance(mixing, known);
     for (Index i = known; i < k; ++i) {
-      const Index from = known + order[i - known];
+      const Index from = order[i];
       parameters.mixing.col(i) = unsorted.mixing.col(from);
       parameters.priors[i] = unsorted.priors[from];
       parameters.approximation.precisions(i) = unsorted.approximation.precisions(from);
@@ -182,13 +182,18 @@ class NoisySeparator : public methods::Separator {
     kernels::Posterior posterior =
         make_posterior(to_white * parameters.mixing, parameters.priors, parameters.approximation,
                        AffineMap{to_white, to_white * observations.mean}, observations.has_gaps());
+    const Matrix noise = to_matrix(model.noise_covariance);
+    const Vector variances = noise.cols() == 1 ? Vector(noise) : noise.diagonal();
+    const Vector is_used = prepare::used_weights(frame_.span, frame_.channels).cwiseSign();
     return {{.mixing = to_table(mixing),
              .unmixing = to_table(unmixing * projection()),
              .offset = to_list(space_.offset()),
-             .noisy = std::move(model)},
+             .noisy = std::move(model),
+             .channel_weights = to_list(reciprocals(variances.cwiseProduct(is_used).cwiseSqrt()))},
             kernels::PosteriorMoments{std::move(posterior), to_list(scales)},
             {},
-            observations.samples};
+            observations.samples,
+            scales};
   }
 
   const prepare::Frame& frame_;

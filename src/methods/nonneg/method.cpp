@@ -5,6 +5,7 @@
 #include "base/names.hpp"
 #include "linalg/dense.hpp"
 #include "methods/nonneg/edges.hpp"
+#include "methods/nonneg/known.hpp"
 #include "methods/nonneg/nonneg.hpp"
 #include "methods/white_space.hpp"
 #include "metrics/metrics.hpp"
@@ -21,11 +22,23 @@ bool may_fit_cone(const Options& options) {
          options.refinement != Refinement::floor;
 }
 
+bool knows_every_column(const Options& options) {
+  return options.fixed_columns && !options.initial_mixing &&
+         options.sources.value_or(0) <= options.fixed_columns->columns;
+}
+
+/// Only the mixtures can hold columns, or keep them non-negative.
+Options with_implied_refinement(Options options) {
+  if (options.fixed_columns || options.positive_mixing) options.refinement = Refinement::mixture;
+  return options;
+}
+
 class NonnegSeparator : public methods::Separator {
  public:
   NonnegSeparator(const prepare::Frame& frame, const Options& options)
       : frame_(frame),
-        options_(options),
+        options_(with_implied_refinement(options)),
+        known_(known_columns(frame, options)),
         k_(frame.sources),
         white_(frame),
         weights_(prepare::used_weights(frame.span, frame.channels)) {
@@ -36,12 +49,15 @@ class NonnegSeparator : public methods::Separator {
     if (k_ > rank && uncentred_.matrix.rows() == 0) white_.refuse_count();
     if (uncentred_.extra_row.rows() > 0)
       white_.add_coordinates(uncentred_.extra_row, uncentred_.extra_column);
-    const bool must_be_mixture = options.refinement == Refinement::mixture;
-    if (is_refined(options)) view_ = mixture::view_of(frame, must_be_mixture);
+    const bool must_be_mixture = options_.refinement == Refinement::mixture;
+    if (is_refined(options))
+      view_ = mixture::view_of(frame, {must_be_mixture, options.offset.has_value(), known_});
     if (view_) {
       white_.add_coordinates_for(view_->rows());
     } else if (must_be_mixture) {
-      throw InputError(frame.name + ": `refinement` mixture needs two or more sources; drop it");
+      throw InputError(frame.name +
+                       ": a mixture needs two or more sources; raise `sources`, or drop "
+                       "`refinement` and `positive_mixing`");
     }
   }
 
@@ -66,21 +82,23 @@ class NonnegSeparator : public methods::Separator {
       sources.unmixing = weights * uncentred_.matrix;
       sources.mixing = uncentred_.inverse * linalg::inverse(weights);
     } else if (refinement == Refinement::mixture) {
-      adopt(mixing, space.viewed, sources, monitor);
+      adopt(mixing, space.viewed, sources);
     }
-    methods::Separation separation = white_.assemble(sources, outcome, fitted);
-    if (refinement == Refinement::mixture)
-      for (const Index j : indices_of(frame_.span.used))
-        separation.model.offset[j] = view_->dark_level(j);
+    methods::Separation separation = white_.assemble(sources, outcome, fitted, known_.cols());
+    if (refinement == Refinement::mixture) {
+      adopt_dark_level(view_->dark_level, view_->scale, separation.model, monitor);
+      measure_in(known_, view_->scale, separation);
+      separation.model.channel_weights = to_list(view_->scale);
+    }
     if (is_refined(options_))
       monitor.summary().ambiguity = to_list(ambiguity(to_matrix(separation.model.mixing), rivals));
     return separation;
   }
 
  private:
-  /// Gives the sources a mixture's own columns, which stay non-negative, and its dark level.
-  void adopt(const Matrix& columns, const AffineMap& viewed, methods::WhiteSpace::Sources& sources,
-             const optimize::Monitor& monitor) const {
+  /// Gives the sources a mixture's own columns, which stay non-negative.
+  void adopt(const Matrix& columns, const AffineMap& viewed,
+             methods::WhiteSpace::Sources& sources) const {
     const Matrix unmixing = mixture::unmixing_of(view_->rows() * columns);
     const Vector deviations = viewed.mixed(unmixing).matrix.rowwise().norm().cwiseQuotient(
         sources.map.matrix.rowwise().norm());
@@ -91,10 +109,6 @@ class NonnegSeparator : public methods::Separator {
       if (view_->scale(j) == 0)
         sources.mixing.row(j) =
             frame_.span.dewhitening.row(j) * frame_.span.whitening * sources.mixing;
-    if (!view_->dark_level.isZero(0))
-      monitor.note(
-          fmt::format("the channels have a dark level of about {:.4g}, which /offset holds",
-                      view_->dark_level.mean()));
   }
 
   /// For each column, the furthest that a rival's lies from it.
@@ -137,7 +151,8 @@ class NonnegSeparator : public methods::Separator {
   }
 
   const prepare::Frame& frame_;
-  const Options& options_;
+  Options options_;
+  Matrix known_;
   Index k_;
   methods::WhiteSpace white_;
   Vector weights_;
@@ -149,7 +164,7 @@ class NonnegMethod : public methods::Definition {
   Facts facts() const override {
     return {"sources are never negative",
             {Optimizer::lbfgs, Optimizer::gradient, Optimizer::pca},
-            {"refinement", "step"}};
+            {"refinement", "step", "positive_mixing", "fixed_columns", "offset", "abundances"}};
   }
 
   void check(const Options& options) const override {
@@ -158,9 +173,23 @@ class NonnegMethod : public methods::Definition {
       throw InputError("`refinement`: only `optimizer` lbfgs refines; drop it");
     if (options.step && !has_fixed_step)
       throw InputError("`step`: only `optimizer` gradient and pca take a fixed step; drop it");
+    const char* const constraint = options.fixed_columns ? "fixed_columns" : "positive_mixing";
+    if ((options.fixed_columns || options.positive_mixing) &&
+        (has_fixed_step ||
+         (options.refinement.value_or(Refinement::mixture) != Refinement::mixture &&
+          options.refinement != Refinement::automatic)))
+      throw InputError(fmt::format(
+          "`{}` needs the mixture refinement; drop `refinement` and `optimizer`", constraint));
+    if (knows_every_column(options) && (options.restarts > 0 || options.init != Init::automatic))
+      throw InputError(
+          "every column is in `fixed_columns`, so there is no search; drop `restarts` and `init`, "
+          "or "
+          "raise `sources`");
   }
 
-  prepare::Needs needs(const Options& options) const override {
+  prepare::Needs needs(const Options& given) const override {
+    if (knows_every_column(given)) return {.most_sources = given.fixed_columns->columns};
+    const Options options = with_implied_refinement(given);
     prepare::Needs own = Definition::needs(options);
     own.trusts_gap = true;
     own.fits_fractions = may_fit_cone(options);
@@ -173,12 +202,17 @@ class NonnegMethod : public methods::Definition {
 
   std::unique_ptr<methods::Separator> separator(const prepare::Frame& frame,
                                                 const Options& options) const override {
+    if (knows_every_column(options)) return known_separator(frame, options);
     return std::make_unique<NonnegSeparator>(frame, options);
   }
 
   methods::Assumptions assumptions(const Options& /*options*/,
                                    const Summary& summary) const override {
     const std::string& refinement = summary.choices.at("refinement");
+    if (refinement == "known")
+      return {.sources_are_independent = false,
+              .sources_are_non_negative = true,
+              .columns_are_known = true};
     return {.sources_are_independent = refinement != "cone" && refinement != "mixture",
             .sources_are_non_negative = refinement != "ica",
             .sources_are_grounded = refinement == "none" || refinement == "cone",
