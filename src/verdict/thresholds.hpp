@@ -32,6 +32,9 @@ constexpr double most_negative_part = 0.1;
 constexpr double most_negative_data = 0.01;
 /// In degrees. Spectra of one material vary by about as much.
 constexpr double collapsed_angle = 3;
+/// The squared length of a combination of unit columns that is only the rounding of a table of five
+/// digits.
+constexpr double least_independence = 1e-10;
 /// In degrees. Equal amounts of columns so far apart leave only a quarter of their length.
 constexpr double opposed_angle = 150;
 

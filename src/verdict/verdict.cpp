@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "linalg/dense.hpp"
 #include "verdict/thresholds.hpp"
 #include "verdict/wording.hpp"
 
@@ -30,7 +31,9 @@ class Judge {
   void run() {
     check_convergence();
     if (k_ == 0) return doubt("the model is not finite");
-    if (!assumptions_.columns_are_known) {
+    if (assumptions_.columns_are_known) {
+      check_rank();
+    } else {
       check_column_signs();
       check_collapse();
       if (assumptions_.sources_are_non_negative) check_opposition();
@@ -102,6 +105,17 @@ class Judge {
               sign * correlation_.col(i).array() < -correlation_bound_)
           .any();
     });
+  }
+
+  void check_rank() {
+    const linalg::Eigensystem system = linalg::eigensystem(mixing_.cosines);
+    if (system.values(k_ - 1) > least_independence) return;
+    const Vector shares = system.vectors.col(k_ - 1).cwiseAbs2();
+    const auto involved =
+        sources_where([&](Index i) { return shares(i) > notable_share * shares.maxCoeff(); });
+    doubt(fmt::format(
+        "the known columns of {} depend on each other, so their amounts are not unique; drop one",
+        blame("dependent_columns", involved)));
   }
 
   void check_collapse() {

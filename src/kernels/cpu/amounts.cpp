@@ -83,7 +83,7 @@ class ActiveSets {
       inside = fma(misfit, misfit, inside);
     }
     for (Index i = 0; i < k(); ++i)
-      store<double>(max(amounts_[i], 0) * (1 / start_.lengths(i)), outputs + i * tile_samples);
+      store<double>(amounts_[i] * (1 / start_.lengths(i)), outputs + i * tile_samples);
     const Real residual = max(outside, 0) + inside;
     store<double>(sqrt(residual), outputs + k() * tile_samples);
     store<double>(residual, outputs + (k() + 1) * tile_samples);
@@ -124,7 +124,7 @@ class ActiveSets {
     const Real chosen = select(leaving < 0, joining, leaving);
     for (Index i = 0; i < k(); ++i) {
       is_chosen_[i] = select(abs(chosen - static_cast<double>(i)) < 0.5, Real(1), 0);
-      amounts_[i] = fma(at(k(), i) * uses_[i], reach, amounts_[i] * (1 - reach));
+      amounts_[i] = max(fma(at(k(), i) * uses_[i], reach, amounts_[i] * (1 - reach)), 0);
     }
     return !hn::AllTrue(Tag<double>(), chosen < 0);
   }
