@@ -49,9 +49,10 @@ constexpr double default_tolerance = 5e-4;
 /// less.
 constexpr double tie_margin = 0.05;
 /// Smooth spectra trace a curve, which any cone can be made to touch. So the channels overrule the
-/// samples only if this share of them is pure, or if they have so many times the evidence.
+/// samples only if this share of them is pure, or if their evidence is greater by this many times
+/// the samples', and by this many nats.
 constexpr double least_purity = 0.1;
-constexpr double overruling_ratio = 2.5;
+constexpr double overruling_margin = 1.5;
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.
 constexpr double rival_margin = 0.25;
 /// Below this evidence the data lies in a small part of the cone, which then has no say.

@@ -130,7 +130,11 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
 
   const Matrix inner = inner_cone(all, known_edges());
   for (const double sparsity : sparsities) search_from(inner, sparsity, Side::samples);
-  search_from(outer_cone(samples_, inner, samples), sparsities[0], Side::samples);
+  // A face that draws in the samples within a deviation of the noise is pulled equally both ways.
+  // One that reaches further, as the others may under many channels, creeps into an even cloud.
+  const double within_noise = all.variance / (2 * model_.floor);
+  search_from(outer_cone(samples_, inner, samples), std::min(within_noise, sparsities[0]),
+              Side::samples);
 }
 
 void Family::weigh_channels(std::uint64_t seed, const samples::Samples& samples) {
@@ -194,8 +198,11 @@ void Family::rank(Index first) {
   for (auto other = best + first; other != candidates_.end(); ++other) {
     const FaceLikelihood found = likelihood(other->search.columns(), other->side);
     other->evidence = found.gain;
-    const bool may_overrule = other->side == best->side || found.purity >= least_purity ||
-                              found.gain > overruling_ratio * best->evidence;
+    // Taking a known column out of a free one makes channels pure, whatever the truth.
+    const bool has_pure_points = found.purity >= least_purity && view_.known.cols() == 0;
+    const bool may_overrule =
+        other->side == best->side || has_pure_points ||
+        found.gain - best->evidence > overruling_margin * std::max(best->evidence, 1.0);
     // The variance of a log-likelihood ratio grows as its mean.
     const double margin = tie_margin * std::sqrt(std::abs(best->evidence));
     if (may_overrule && found.gain > best->evidence + margin) best = other;

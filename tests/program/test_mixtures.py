@@ -91,6 +91,13 @@ def test_fractions_of_which_none_is_pure(rng):
     assert error(x + rng.normal(0, 0.002, x.shape), spectra) < 0.5
 
 
+@pytest.mark.parametrize(("concentration", "bound"), [(1, 0.5), (2, 3)])
+def test_an_even_cloud_in_many_noisy_channels_keeps_its_size(rng, concentration, bound):
+    spectra = reflectances(rng, rng.integers(150, 250), rng.integers(3, 7))
+    x = rng.dirichlet([concentration] * len(spectra.T), rng.integers(10_000, 30_000)) @ spectra.T
+    assert error(x + rng.normal(0, 0.02, x.shape), spectra) < bound
+
+
 def test_even_fractions_of_smooth_spectra(rng):
     k, channels = rng.integers(2, 5), rng.integers(50, 150)
     spectra = sum(bumps(channels, rng.uniform(0, channels, k), channels / 12) for _ in range(3))
