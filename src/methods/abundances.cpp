@@ -55,10 +55,11 @@ Vector pure_amounts(const Matrix& sources) {
     const Eigen::ArrayXd log_sums = (sums > 0).select(sums, 1).log();
     double largest_change = 0;
     for (Index i = 0; i < amounts.size(); ++i) {
-      // By amount, so that the noise of empty samples does not count; and by the eighth power of
-      // purity, which halves at 92%.
+      // By the squared amount, so that the noise of empty samples does not count; and by the eighth
+      // power of purity, which halves at 92%.
       const Eigen::ArrayXd weights =
-          present.col(i) * (present.col(i) * inverse_totals * units(i)).square().square().square();
+          present.col(i).square() *
+          (present.col(i) * inverse_totals * units(i)).square().square().square();
       if (!(weights.sum() > 0)) continue;
       const double change = (weights * log_sums).sum() / weights.sum();
       amounts(i) *= std::exp(change);

@@ -22,19 +22,19 @@ Plan plan(const Communicator& comm, const Input& input, const Options& options,
 
   const Index count = source.share().total_samples;
   const Index d = source.channels();
-  const auto width = static_cast<double>(setup.needs.most_sources.value_or(d) *
-                                         kernels::bytes_per_value(options.precision));
-  Plan result{.input = source.name(),
-              .samples = count,
-              .channels = d,
-              .block_samples = source.share().block_samples,
-              .blocks = ceil_div(count, source.share().block_samples),
-              .threads = team.threads,
-              .memory_bytes = static_cast<double>(team.storage.memory_bytes),
-              .output_bytes = static_cast<double>(count) * width *
-                              (output.variances    ? 2
-                               : output.model_only ? 0
-                                                   : 1)};
+  const Index k = setup.needs.most_sources.value_or(d);
+  const Index width =
+      (output.model_only ? 0 : k) + (output.variances ? k : 0) + (output.abundances ? k + 1 : 0);
+  Plan result{
+      .input = source.name(),
+      .samples = count,
+      .channels = d,
+      .block_samples = source.share().block_samples,
+      .blocks = ceil_div(count, source.share().block_samples),
+      .threads = team.threads,
+      .memory_bytes = static_cast<double>(team.storage.memory_bytes),
+      .output_bytes = static_cast<double>(count) *
+                      static_cast<double>(width * kernels::bytes_per_value(options.precision))};
   const double node_ranks = team.comm.node().size();
   const auto free_scratch = [&] { return team.storage.free_scratch_bytes() / node_ranks; };
   team.comm.on_root([&] {

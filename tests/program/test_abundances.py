@@ -129,7 +129,7 @@ def test_fractions_need_no_pure_sample(rng):
     x = shares @ spectra.T + rng.normal(0, 0.002, (len(shares), 50))
     result = fit(x, "-k", k, "--abundances", "fractions")
     found, endmembers = matched(result, spectra)
-    np.testing.assert_allclose(endmembers, spectra, rtol=0.1)
+    np.testing.assert_allclose(endmembers, spectra, atol=0.03 * spectra.max())
     assert np.sqrt(np.mean((found - shares) ** 2)) < 0.01
     assert len(result["doubts"]) == 0
 

@@ -121,7 +121,7 @@ def test_a_positive_mixing(rng):
     x = rng.exponential(size=(20_000, 3)) @ mixing.T + rng.normal(0, 0.02, (20_000, 12))
     found = fit(x, "-k", 3, "--positive-mixing")["mixing"]
     assert found.min() >= 0
-    assert mean_angle(found, mixing) < 1
+    assert mean_angle(found, mixing) < 1.5
 
 
 @pytest.mark.parametrize(

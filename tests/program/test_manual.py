@@ -67,7 +67,9 @@ def test_the_hyperspectral_tutorial():
     assert np.nanstd((denoised - scene["x"])[..., good]) < 0.01
     assert np.nanstd(denoised[..., 100:106]) < 0.02
     assert correlations(load("next_maps.h5")["sources"], scene["truth/sources"][50:]).min() > 0.7
-    assert np.nanmedian(np.load("fractions.npy").sum(axis=-1)) == pytest.approx(1, abs=0.1)
+    fractions = load("next_maps.h5")["abundances"]
+    np.testing.assert_allclose(fractions.sum(axis=-1), 1, atol=1e-6)
+    assert correlations(fractions, scene["truth/sources"][50:]).min() > 0.8
 
 
 def test_the_fluorescence_tutorial():
@@ -85,7 +87,35 @@ def test_the_fluorescence_tutorial():
     assert load("joined.h5")["mixing"].tobytes() == plain["mixing"].tobytes()
     for name in ("stains.h5", "known.h5"):
         assert correlations(load(name)["sources"], plain["sources"]).min() > 0.9
+    assert list(load("known.h5")["source_names"]) == [b"actin", b"tubulin", b"nuclei"]
     assert Image.open("stains.tif").n_frames == 3
+
+
+def test_the_mixture_spectra_tutorial():
+    sugars = load(shared("carbs_raman/carbs_raman.h5"))
+    shifts, shares = sugars["wavenumber_per_cm"], sugars["truth/mixing"]
+
+    def write(path, names, columns, rows):
+        header = ",".join(["Raman shift (cm-1)", *names])
+        np.savetxt(path, np.c_[shifts, columns][rows], "%g", ",", header=header, comments="")
+
+    write("sugars.csv", [f"mixture {i}" for i in range(21)], sugars["x"], slice(None))
+    names = [name.decode() for name in sugars["truth/names"]]
+    write("pure.csv", names, sugars["truth/sources"], slice(-50, 50, -2))
+
+    tutorial("Spectra of mixtures")
+    assert correlations(load("sugars.h5")["abundances"], shares).min() > 0.99
+    np.testing.assert_allclose(load("shares.h5")["abundances"], shares, atol=0.03)
+    assert "lactose" in Path("shares.html").read_text()
+
+
+def test_the_energy_loss_tutorial():
+    Path("eels.hspy").symlink_to(shared("eels_cuzn/CuZn_EELS_mapping_tutorial.hspy"))
+    tutorial("An energy-loss")
+    fitted = load(shared("eels_cuzn/eels_cuzn.h5"))
+    metals = np.dstack([fitted["reference/cu_map"], fitted["reference/zn_map"]])
+    assert correlations(load("phases.h5")["abundances"], metals).min() > 0.8
+    assert "eV" in Path("phases.html").read_text()
 
 
 def test_the_eeg_tutorial():

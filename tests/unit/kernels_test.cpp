@@ -56,7 +56,7 @@ void expect_same_sums(const kernels::Request& request, const std::vector<Index>&
 void expect_same_outputs(const kernels::Readout& readout, const kernels::Block& block,
                          double tolerance) {
   const auto outputs = [&](const kernels::Emitter& emit) {
-    const Index width = kernels::output_count(readout);
+    const Index width = kernels::output_count(readout) + kernels::summed_count(readout);
     std::vector<double> room(block.samples * width);
     emit(block, room.data());
     return reference::values_of(kernels::Rows{room.data(), block.precision, width, block.samples});
@@ -81,6 +81,22 @@ TEST(TunedKernels, SumAsTheReferenceDoes) {
            {k * k});
     expect(kernels::CrossSums{map}, {k * (k + 2)});
     expect(kernels::HistogramSums{map, bins}, {12 * k});
+  });
+}
+
+TEST(TunedKernels, FindTheAmountsThatTryingEverySetFinds) {
+  for_each_target([](Precision precision, double /*tolerance*/) {
+    if (precision != Precision::float64) return;
+    for (const auto& [rows, k] : {std::pair(1, 1), {2, 2}, {5, 5}, {8, 8}, {9, 9}}) {
+      Matrix stored(70, rows + 1);
+      stored.leftCols(rows) = gaussian(70, rows, k);
+      stored.row(3).setZero();
+      stored.col(rows) = stored.leftCols(rows).rowwise().squaredNorm().array() + 0.5;
+      const Matrix columns = gaussian(rows, k, 1) * exponentials(k, 1, 2).asDiagonal();
+      for (const bool sum_to_one : {false, true})
+        expect_same_outputs(kernels::Amounts{to_table(columns), sum_to_one},
+                            make_store(alone(), stored).block(0), 1e-7);
+    }
   });
 }
 

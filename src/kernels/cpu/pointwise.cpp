@@ -152,13 +152,17 @@ void margins_within(Panel<T> y, const T* ceilings, Index samples, T* margins) {
 
 template <class T>
 void squared_lengths(Panel<T> y, T bias, T factor, Index samples, T* lengths) {
-  for (Index t = 0; t < samples; t += lanes<T>) {
-    Pack<T> sum = 0;
+  // Several sums at once, as each must wait for its last term.
+  constexpr Index width = 4;
+  for (Index t = 0; t < samples; t += width * lanes<T>) {
+    std::array<Pack<T>, width> sums{0, 0, 0, 0};
     for (Index i = 0; i < y.rows; ++i) {
-      const Pack<T> value = load(y.data + i * y.row_stride + t);
-      sum = fma(value, value, sum);
+      for (Index j = 0; j < width; ++j) {
+        const Pack<T> value = load(y.data + i * y.row_stride + t + j * lanes<T>);
+        sums[j] = fma(value, value, sums[j]);
+      }
     }
-    store(fma(sum, factor, bias), lengths + t);
+    for (Index j = 0; j < width; ++j) store(fma(sums[j], factor, bias), lengths + t + j * lanes<T>);
   }
 }
 
