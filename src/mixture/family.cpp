@@ -192,20 +192,26 @@ FaceLikelihood Family::likelihood(const Matrix& columns, Side side) const {
   return found;
 }
 
+bool Family::may_overrule(const Candidate& candidate, double purity, double evidence) const {
+  const double margin = overruling_margin * std::max(evidence, 1.0);
+  if (candidate.evidence > evidence + margin) return true;
+  // Taking a known column out of a free one makes channels pure, whatever the truth. So does a cone
+  // of which the samples fill only a small part.
+  return purity >= least_purity && view_.known.cols() == 0 &&
+         likelihood(candidate.search.columns(), Side::samples).gain > evidence - margin;
+}
+
 void Family::rank(Index first) {
   // They were made in the order of what they assume, the samples' first.
   auto best = candidates_.begin();
   for (auto other = best + first; other != candidates_.end(); ++other) {
     const FaceLikelihood found = likelihood(other->search.columns(), other->side);
     other->evidence = found.gain;
-    // Taking a known column out of a free one makes channels pure, whatever the truth.
-    const bool has_pure_points = found.purity >= least_purity && view_.known.cols() == 0;
-    const bool may_overrule =
-        other->side == best->side || has_pure_points ||
-        found.gain - best->evidence > overruling_margin * std::max(best->evidence, 1.0);
     // The variance of a log-likelihood ratio grows as its mean.
     const double margin = tie_margin * std::sqrt(std::abs(best->evidence));
-    if (may_overrule && found.gain > best->evidence + margin) best = other;
+    if (found.gain > best->evidence + margin &&
+        (other->side == best->side || may_overrule(*other, found.purity, best->evidence)))
+      best = other;
   }
   std::iter_swap(candidates_.begin(), best);
 }

@@ -46,6 +46,8 @@ class Family {
   Matrix dual(const Matrix& edges) const;
   /// With the gain less that by chance.
   FaceLikelihood likelihood(const Matrix& columns, Side side) const;
+  /// Whether one from the channels' side may replace one of this evidence from the samples'.
+  bool may_overrule(const Candidate& candidate, double purity, double evidence) const;
   /// Scores the candidates from `first` on, and puts the best of all in front.
   void rank(Index first);
 

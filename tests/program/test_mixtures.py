@@ -272,8 +272,12 @@ def test_measured_mixtures(name, bound):
     assert error(data["x"], data["truth/mixing"]) <= bound
 
 
-def test_energy_loss_spectra_are_non_negative():
-    assert fit(shared("eels_cuzn/eels_cuzn.h5"), "-k", 3)["mixing"].min() >= 0
+def test_energy_loss_spectra_are_those_of_the_phases():
+    data = load(shared("eels_cuzn/eels_cuzn.h5"))
+    result = fit(data["x"], "-k", 3)
+    assert result["mixing"].min() >= 0
+    metals = np.dstack([data["reference/cu_map"], data["reference/zn_map"]])
+    assert correlations(result["sources"], metals).min() > 0.8
 
 
 def test_a_shore_shows_its_water():
