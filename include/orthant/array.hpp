@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <orthant/error.hpp>
 #include <orthant/table.hpp>
 #include <string>
@@ -82,6 +83,8 @@ struct ArrayInfo {
   Packing packing;
   /// The absolute path of the file that holds it, if any.
   std::string file;
+  /// One per axis, or none.
+  std::vector<std::optional<Coordinate>> coordinates;
 };
 
 /// Anything that holds samples: a dataset in a file, a caller's memory, or a callback. A rank asks
@@ -101,6 +104,10 @@ class ORTHANT_API Array {
   virtual std::vector<std::string> channel_names(Index count) const;
   /// Every file that its values or labels come from. No output replaces one of them.
   virtual std::vector<std::string> files() const { return {info_.file}; }
+  /// One per axis, or none.
+  virtual std::vector<std::optional<Coordinate>> axis_coordinates() const {
+    return info_.coordinates;
+  }
 
  protected:
   ArrayInfo info_;

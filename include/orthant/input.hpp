@@ -50,6 +50,11 @@ struct Input {
   /// Whether each rank gives only its own samples and masks, which follow each other in rank
   /// order. Otherwise all ranks give the same arrays, and each reads its share.
   bool is_spread = false;
+  /// Further channels to fit, by name or position: "Fz,C3-C4" or "450-900nm".
+  std::string named_channels;
+  /// Whether the masks keep the samples at their zeros instead. A NaN never keeps one.
+  bool invert_masks = false;
+  bool invert_fit_masks = false;
 };
 
 }  // namespace orthant

@@ -40,6 +40,8 @@ struct Reading {
   std::optional<Coordinate> channel_coordinate;
   /// Of the first input: one for each axis of its samples, or none.
   std::vector<std::optional<Coordinate>> sample_coordinates;
+  bool invert_masks = false;
+  bool invert_fit_masks = false;
 };
 
 /// x = mixing s + offset and s = unmixing (x - offset), in the data's units.

@@ -28,6 +28,13 @@ bool parse_start(Job& job, const std::string& text) {
   return true;
 }
 
+bool parse_channels(Job& job, const std::string& text) {
+  if (text.find_first_not_of("0123456789,- ") == std::string::npos)
+    return Codec<Ranges>::parse(text, job.input.channels);
+  job.input.named_channels = text;
+  return true;
+}
+
 /// A rule that refuses a job with one message.
 auto refusing(bool (*is_wrong)(const Options&), const char* message) {
   return [is_wrong, message](const Job& job) {
@@ -80,13 +87,19 @@ std::vector<Row> input_rows() {
     Row(FIELD(Input, masks), "--mask FILE:/dataset",
         "Non-zero entries are kept, the rest get NaN sources; once, or once per input")
         .recorded().only_in(readers),
+    Row(FIELD(Input, invert_masks), "--invert-mask",
+        "Keep the zeros of `masks` instead, as for a mask of clouds").recorded().only_in(readers),
     Row(FIELD(Input, fill_value), "--fill-value V",
         "Marks missing values; 0 counts only in samples that are all 0").recorded().only_in(readers),
     Row(FIELD(Input, fit_masks), "--fit-mask FILE:/dataset",
         "Like `masks`, but the rest only stay out of the fit").recorded(),
+    Row(FIELD(Input, invert_fit_masks), "--invert-fit-mask", "Fit the zeros of `fit_masks` instead").recorded(),
     Row(FIELD(Options, keep_outliers), "--keep-outliers",
         "Fit every valid sample: hold out no outlier, saturated sample or border").recorded(),
-    Row(FIELD(Input, channels), "--channels 0-99,120-", "Use only these, counting from 0").recorded(),
+    Row(FIELD(Input, channels), "--channels 0-99,120-",
+        "Use only these: numbers from 0, names such as Fz,Cz, or positions such as 450-900nm")
+        .parsed_by(parse_channels, "numbers or rising ranges from 0, such as 0,2-5,9-").recorded(),
+    Row(FIELD(Input, named_channels), "--channels").recorded(OptionRow::Recording::when_set, "channels"),
     Row(FIELD(Options, photon_weights), "--photon-weights",
         "Weight the channels for photon noise when reducing them to k").recorded(),
     Row(FIELD(Options, standardize), "--standardize",

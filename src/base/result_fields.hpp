@@ -20,7 +20,7 @@ void serialize(auto& archive, Coordinate& coordinate) {
 void serialize(auto& archive, Reading& reading) {
   archive(reading.inputs, reading.masks, reading.fit_masks, reading.join, reading.channel_axes,
           reading.fill_value, reading.channel_names, reading.channel_coordinate,
-          reading.sample_coordinates);
+          reading.sample_coordinates, reading.invert_masks, reading.invert_fit_masks);
 }
 
 void serialize(auto& archive, Timing::Part& part) {

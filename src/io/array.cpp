@@ -8,38 +8,6 @@ namespace orthant {
 namespace io {
 namespace {
 
-class MemoryArray : public Array {
- public:
-  MemoryArray(ArrayInfo info, const void* values, Shape strides)
-      : values_(static_cast<const std::byte*>(values)),
-        strides_(strides.empty() ? dense_strides(info.shape, info.type.bytes)
-                                 : std::move(strides)) {
-    if (strides_.size() != info.shape.size())
-      throw InputError(fmt::format("{}: has {} axes and {} strides; give a stride for each axis",
-                                   info.name, info.shape.size(), strides_.size()));
-    info_ = std::move(info);
-    info_.chunks.clear();
-  }
-
-  void read(const Box& box, void* values) const override {
-    copy_strided(values_ + offset_of(box.start, strides_), strides_, box.extent, info_.type.bytes,
-                 values, dense_strides(box.extent, info_.type.bytes));
-  }
-
- private:
-  const std::byte* values_;
-  Shape strides_;
-};
-
-class OwningArray : public MemoryArray {
- public:
-  OwningArray(ArrayInfo info, std::vector<double> values)
-      : MemoryArray(std::move(info), values.data(), {}), owned_(std::move(values)) {}
-
- private:
-  std::vector<double> owned_;
-};
-
 using Callback = std::function<void(const Box&, void*)>;
 
 class CallbackArray : public Array {
@@ -90,9 +58,19 @@ Table table_for(const Shape& shape, const std::string& place) {
   return {shape[0], shape.size() == 2 ? shape[1] : 1, std::vector<double>(element_count(shape))};
 }
 
-std::shared_ptr<Array> own_array(ArrayInfo info, std::vector<double> values) {
-  info.type = value_type_of<double>;
-  return std::make_shared<OwningArray>(std::move(info), std::move(values));
+MemoryArray::MemoryArray(ArrayInfo info, const void* values, Shape strides)
+    : values_(static_cast<const std::byte*>(values)),
+      strides_(strides.empty() ? dense_strides(info.shape, info.type.bytes) : std::move(strides)) {
+  if (strides_.size() != info.shape.size())
+    throw InputError(fmt::format("{}: has {} axes and {} strides; give a stride for each axis",
+                                 info.name, info.shape.size(), strides_.size()));
+  info_ = std::move(info);
+  info_.chunks.clear();
+}
+
+void MemoryArray::read(const Box& box, void* values) const {
+  copy_strided(values_ + offset_of(box.start, strides_), strides_, box.extent, info_.type.bytes,
+               values, dense_strides(box.extent, info_.type.bytes));
 }
 
 std::size_t digest_of_memory(const Array& array) {

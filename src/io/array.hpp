@@ -20,8 +20,16 @@ Table table_for(const Shape& shape, const std::string& place);
 /// Of a few values, if they lie in memory and so cost nothing to read; else 0.
 std::size_t digest_of_memory(const Array& array);
 
-/// Keeps its own values, row by row.
-std::shared_ptr<Array> own_array(ArrayInfo info, std::vector<double> values);
+/// See `view_array`.
+class MemoryArray : public Array {
+ public:
+  MemoryArray(ArrayInfo info, const void* values, Shape strides);
+  void read(const Box& box, void* values) const override;
+
+ private:
+  const std::byte* values_;
+  Shape strides_;
+};
 
 /// An array whose values can only be had a chunk at a time. It keeps the latest chunks.
 class ChunkedArray : public Array {

@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <cmath>
 
 #include "io/array.hpp"
 #include "io/decoding.hpp"
+#include "io/sheet.hpp"
 #include "io/strided.hpp"
 
 namespace orthant::io {
@@ -37,10 +39,21 @@ const ArrayInfo& checked_info(const ArrayInfo& info, bool may_be_empty) {
   return info;
 }
 
+bool fits_axis(const Coordinate& coordinate, Index length) {
+  if (coordinate.values.empty()) return std::isfinite(coordinate.at(length));
+  return std::ssize(coordinate.values) == length &&
+         std::ranges::all_of(coordinate.values, [](double at) { return std::isfinite(at); });
+}
+
+bool is_first_of_two(const ChannelAxes& axes) {
+  return axes && axes->size() == 1 && (axes->front() == 0 || axes->front() == -2);
+}
+
 }  // namespace
 
 ArraySource::ArraySource(std::shared_ptr<Array> array, const Use& use, int rank, int ranks)
-    : array_(std::move(array)),
+    : array_(is_first_of_two(use.channel_axes) ? with_rows_as_channels(std::move(array))
+                                               : std::move(array)),
       channel_axes_(choose_channel_axes(checked_info(array_->info(), !use.is_whole),
                                         use.channel_axes, use.is_whole)),
       packing_(use.is_unpacked ? array_->info().packing : Packing()),
@@ -125,6 +138,27 @@ kernels::Rows ArraySource::decode(const std::vector<Box>& samples, Bands bands,
 kernels::Rows ArraySource::read(Index first, Index count, kernels::Buffer& buffer) const {
   return staging_ ? staging_->read(first, count, buffer)
                   : decode(boxes_of_range(sample_shape_, first, count), {0, band_count()}, buffer);
+}
+
+ArraySource::Positions ArraySource::positions() const {
+  const Coordinates all = array_->axis_coordinates();
+  const Shape& shape = array_->info().shape;
+  Positions found;
+  for (Index axis = 0; axis < std::ssize(all); ++axis) {
+    if (all.size() != shape.size() || (all[axis] && !fits_axis(*all[axis], shape[axis])))
+      throw InputError(
+          fmt::format("{}: its coordinates do not go with the shape {}; give one for each axis, "
+                      "with a finite position for each entry",
+                      name(), shape_text(shape)));
+    if (!is_among(channel_axes_, axis)) {
+      found.samples.push_back(all[axis]);
+    } else if (shape[axis] == channels_ && all[axis]) {
+      found.channels = all[axis];
+    }
+  }
+  if (std::ranges::none_of(found.samples, [](const auto& one) { return one.has_value(); }))
+    found.samples.clear();
+  return found;
 }
 
 std::string ArraySource::describe_sample(Index sample) const {

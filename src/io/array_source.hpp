@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/coordinates.hpp"
 #include "io/channel_axes.hpp"
 #include "io/staging.hpp"
 #include "samples/team.hpp"
@@ -44,6 +45,12 @@ class ArraySource : public samples::Source {
   const Shape& sample_shape() const { return sample_shape_; }
   const std::vector<Index>& channel_axes() const { return channel_axes_; }
   std::vector<std::string> channel_names() const { return array_->channel_names(channels_); }
+  struct Positions {
+    std::optional<Coordinate> channels;
+    Coordinates samples;
+  };
+  /// Throws `InputError` if they do not go with the shape.
+  Positions positions() const;
 
   Index band_count() const {
     return channel_axes_.empty() ? 1 : array_->info().shape[channel_axes_[0]];

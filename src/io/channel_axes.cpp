@@ -6,13 +6,13 @@
 #include <set>
 
 #include "base/shape.hpp"
+#include "base/units.hpp"
 
 namespace orthant::io {
 namespace {
 
-bool names_channels(std::string name, Index axes) {
-  std::transform(name.begin(), name.end(), name.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
+bool names_channels(const std::string& given, Index axes) {
+  const std::string name = lower_case(given);
   const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
   constexpr std::array always{"channel", "band", "electrode", "sensor"};
   // In a table of spectra, the spectral axis may as well be the samples.

@@ -82,6 +82,7 @@ Opener* opener_for(const std::string& path) {
   }
   // A table of numbers may begin like an EDF header, but that has no line ends.
   const bool has_lines = is_text(start) && start.find_first_of("\r\n") < 256;
+  if (start.starts_with("ENVI ASCII")) return open_text;
   for (const auto& [signature, words] : foreign_formats)
     if (start.starts_with(signature) && !(has_lines && signature[0] == '0'))
       throw InputError(fmt::format("{}: this is {}", path, words));
@@ -131,11 +132,14 @@ Table read_matrix(const std::string& location, const std::string& usual) {
   const Location place = Location::parse(location);
   require_file(place.file);
   if (is_hdf5(place.file)) return open_record(place.file)->read(place.dataset.value_or(usual));
-  const std::shared_ptr<Array> array = open_array(place);
-  const ArrayInfo& info = array->info();
+  return table_of(*open_array(place));
+}
+
+Table table_of(const Array& array) {
+  const ArrayInfo& info = array.info();
   Table table = table_for(info.shape, info.name);
   std::vector<double> stored(table.values.size());
-  array->read(whole(info.shape), stored.data());
+  array.read(whole(info.shape), stored.data());
   widen(stored.data(), info.type, std::ssize(stored), Precision::float64, table.values.data());
   return table;
 }

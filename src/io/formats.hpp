@@ -24,6 +24,7 @@ std::shared_ptr<Array> array_of(const Data& data);
 /// A small array of one or two axes, as it is stored; a vector is one column.
 /// @param usual The dataset to take from a file that has several, unless `location` names one.
 Table read_matrix(const std::string& location, const std::string& usual);
+Table table_of(const Array& array);
 
 /// Throws `InputError` unless the path names a readable file that is not empty.
 void require_file(const std::string& path);

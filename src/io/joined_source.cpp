@@ -4,11 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
-#include <map>
 #include <orthant/error.hpp>
 
 #include "base/option_text.hpp"
+#include "base/units.hpp"
 
 namespace orthant::io {
 namespace {
@@ -28,22 +29,17 @@ Shape without_ones(Shape shape) {
 
 }  // namespace
 
-void require_same_order(const std::vector<std::string>& wanted, const std::string& wanted_place,
-                        const std::vector<std::string>& found, const std::string& found_place) {
-  std::map<std::string_view, std::size_t> places;
-  for (std::size_t j = 0; j < wanted.size(); ++j) places.emplace(wanted[j], j);
-  for (std::size_t j = 0; j < found.size() && found.size() == wanted.size(); ++j)
-    if (found[j] != wanted[j] && !found[j].empty() && places.contains(found[j]))
-      throw InputError(fmt::format(
-          "{}: has \"{}\" as channel {}, and {} as channel {}; put the channels in the same order",
-          found_place, found[j], j, wanted_place, places[found[j]]));
-}
-
 JoinedSource::JoinedSource(const Input& spec, int rank, int ranks)
     : joins_channels_(spec.join == Join::channels),
       reading_{.join = spec.join.value_or(Join::samples),
                .channel_axes = spec.channel_axes,
-               .fill_value = spec.fill_value} {
+               .fill_value = spec.fill_value,
+               .invert_masks = spec.invert_masks,
+               .invert_fit_masks = spec.invert_fit_masks} {
+  if (spec.invert_masks && spec.masks.empty())
+    throw InputError("`invert_masks`: there is no `masks`; give one, or drop it");
+  if (spec.invert_fit_masks && spec.fit_masks.empty())
+    throw InputError("`invert_fit_masks`: there is no `fit_masks`; give one, or drop it");
   if (spec.arrays.empty()) throw InputError("there is no input; name an array or a file");
   Index samples = 0;
   for (const Data& data : spec.arrays) {
@@ -71,27 +67,58 @@ JoinedSource::JoinedSource(const Input& spec, int rank, int ranks)
       require_same_order(names, parts_[0].name(), part.channel_names(), part.name());
   }
   share_ = samples::Share::even(samples, channels_, rank, ranks);
-  reading_.fit_masks = add_masks(spec.fit_masks, samples::Role::ineligible, !spec.is_spread);
-  reading_.masks = add_masks(spec.masks, samples::Role::masked, !spec.is_spread);
+  reading_.fit_masks =
+      add_masks(spec.fit_masks, samples::Role::ineligible, spec.invert_fit_masks, !spec.is_spread);
+  reading_.masks = add_masks(spec.masks, samples::Role::masked, spec.invert_masks, !spec.is_spread);
   if (channels_ == 1 && parts_.size() > 1 && !spec.join)
     throw InputError(
         name() + ": each input has one channel; to set them side by side, give `join` channels");
-  choose_channels(spec);
   reading_.channel_names = channel_names();
+  read_positions(!spec.is_spread);
+  choose_channels(spec);
+}
+
+void JoinedSource::read_positions(bool is_whole) {
+  auto [own, samples] = parts_[0].positions();
+  if (is_whole) reading_.sample_coordinates = std::move(samples);
+  for (std::size_t i = 1; i < parts_.size() && own; ++i) {
+    const ArraySource& part = parts_[i];
+    const std::optional<Coordinate> other = part.positions().channels;
+    if (!joins_channels_) {
+      const std::string mismatch =
+          position_mismatch(own, parts_[0].name(), other, part.name(), channels_);
+      if (mismatch.empty()) continue;
+      notes_.push_back(mismatch + "; they are fitted as the same channel");
+      break;
+    }
+    const auto factor = other && other->unit.empty() == own->unit.empty()
+                            ? unit_factor(*other, *own)
+                            : std::nullopt;
+    if (!factor) return;
+    if (own->values.empty()) own->values = positions_of(*own, parts_[0].channels());
+    for (Index j = 0; j < part.channels(); ++j) own->values.push_back(other->at(j) * *factor);
+  }
+  reading_.channel_coordinate = std::move(own);
 }
 
 void JoinedSource::choose_channels(const Input& spec) {
+  const bool is_chosen = !spec.channels.empty() || !spec.named_channels.empty();
   std::vector<std::uint8_t> is_wanted(channels_, 1);
-  if (!spec.channels.empty()) is_wanted = flags_of(spec.channels, channels_, name(), "channels");
-  for (Index i = 0, first = 0; first < channels_ && spec.channels.empty();
-       first += parts_[i++].channels()) {
+  if (is_chosen) is_wanted = flags_of(spec.channels, channels_, name(), "channels");
+  if (!spec.named_channels.empty())
+    std::ranges::transform(
+        chosen_channels(spec.named_channels, reading_, channels_, name(), notes_), is_wanted,
+        is_wanted.begin(), std::bit_or<std::uint8_t>());
+  for (Index i = 0, first = 0; first < channels_ && !is_chosen; first += parts_[i++].channels()) {
     if (!parts_[i].array().info().has_index_channel ||
         parts_[i].channel_axes() != std::vector<Index>{1})
       continue;
     is_wanted[first] = 0;
-    notes_.push_back(fmt::format(
-        "channel {} rises evenly, as a time column does; left out, unless `channels` names it",
-        first));
+    const Coordinates& own = parts_[i].array().info().coordinates;
+    const bool is_named = !own.empty() && own[0] && is_axis(*own[0]);
+    notes_.push_back(fmt::format("channel {} {}; left out, unless `channels` names it", first,
+                                 is_named ? "holds the samples' " + coordinate_text(*own[0])
+                                          : "runs evenly, as a time column does"));
   }
   std::vector<Index> wanted;
   for (Index j = 0; j < channels_; ++j) (is_wanted[j] != 0 ? wanted : unwanted_).push_back(j);
@@ -107,7 +134,8 @@ void JoinedSource::choose_channels(const Input& spec) {
 }
 
 std::vector<std::string> JoinedSource::add_masks(const std::vector<Data>& given,
-                                                 samples::Role role_of_zeros, bool is_whole) {
+                                                 samples::Role role_of_rest, bool keeps_zeros,
+                                                 bool is_whole) {
   const std::size_t count = joins_channels_ ? 1 : parts_.size();
   if (given.size() > 1 && given.size() != count)
     throw InputError(
@@ -127,7 +155,7 @@ std::vector<std::string> JoinedSource::add_masks(const std::vector<Data>& given,
         mask.share().total_samples == share_.total_samples &&
         std::equal(mask.sample_shape().begin() + 1, mask.sample_shape().end(),
                    parts_[0].sample_shape().begin() + 1)) {
-      masks_.push_back({std::move(mask), role_of_zeros, 0});
+      masks_.push_back({std::move(mask), role_of_rest, keeps_zeros, 0});
       return names;
     }
   }
@@ -138,7 +166,7 @@ std::vector<std::string> JoinedSource::add_masks(const std::vector<Data>& given,
           "{}: the mask has the shape {}, and the samples of {} have {}; make them agree",
           mask.name(), shape_text(mask.sample_shape()), parts_[i].name(),
           shape_text(parts_[i].sample_shape())));
-    masks_.push_back({std::move(mask), role_of_zeros, first_samples_[i]});
+    masks_.push_back({std::move(mask), role_of_rest, keeps_zeros, first_samples_[i]});
   }
   return names;
 }
@@ -192,7 +220,9 @@ std::vector<samples::Role> JoinedSource::roles(Index first, Index count) const {
                 [&](Index from, Index n, Index at) {
                   const kernels::Rows values = mask.values.read(from, n, buffer);
                   for (Index t = 0; t < n; ++t)
-                    if (!(std::abs(values.at(t, 0)) > 0)) result[at + t] = mask.role_of_zeros;
+                    if (const double value = values.at(t, 0);
+                        std::isnan(value) || (value == 0) != mask.keeps_zeros)
+                      result[at + t] = mask.role_of_rest;
                 });
   }
   return result;

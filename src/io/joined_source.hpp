@@ -5,14 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "io/channel_choice.hpp"
 #include "io/container.hpp"
 #include "io/fill_values.hpp"
 
 namespace orthant::io {
-
-/// Channels are matched by position. Throws `InputError` if a name shows that to be wrong.
-void require_same_order(const std::vector<std::string>& wanted, const std::string& wanted_place,
-                        const std::vector<std::string>& found, const std::string& found_place);
 
 /// One or more arrays as one source, with their masks.
 class JoinedSource : public samples::Source {
@@ -46,15 +43,17 @@ class JoinedSource : public samples::Source {
  private:
   struct Mask {
     ArraySource values;
-    samples::Role role_of_zeros;
+    samples::Role role_of_rest;
+    bool keeps_zeros;
     Index first_sample;
   };
 
+  void read_positions(bool is_whole);
   void choose_channels(const Input& spec);
   kernels::Rows read_joined(Index first, Index count, kernels::Buffer& buffer) const;
   /// Returns their names.
-  std::vector<std::string> add_masks(const std::vector<Data>& given, samples::Role role_of_zeros,
-                                     bool is_whole);
+  std::vector<std::string> add_masks(const std::vector<Data>& given, samples::Role role_of_rest,
+                                     bool keeps_zeros, bool is_whole);
   /// The arrays' own, or the arrays' names where each is a channel; else empty.
   std::vector<std::string> channel_names() const;
 

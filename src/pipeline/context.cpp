@@ -5,6 +5,7 @@
 #include "base/options.hpp"
 #include "base/result_fields.hpp"
 #include "io/container.hpp"
+#include "io/spectra.hpp"
 #include "methods/method.hpp"
 #include "pipeline/truth.hpp"
 
@@ -14,6 +15,29 @@ namespace {
 const Options& checked_options(const parallel::Ranks& comm, const Job& job) {
   comm.fail_together([&] { check_values(job); });
   return job.options;
+}
+
+bool holds_spectra(const OptionRow& row) {
+  return row.matrix == &Options::fixed_columns || row.matrix == &Options::offset;
+}
+
+Table spectra_for(Context& context, const OptionRow& row, const std::string& location,
+                  const io::DataChannels& data) {
+  io::Spectra spectra =
+      context.comm.on_root([&] { return io::read_spectra(location, row.usual_dataset, data); });
+  std::ranges::copy(spectra.notes, std::back_inserter(context.notes));
+  Options& options = context.job.options;
+  if (row.matrix == &Options::fixed_columns) {
+    if (options.column_names.empty()) options.column_names = std::move(spectra.names);
+    if (options.sources == spectra.table.columns + spectra.repeats)
+      options.sources = spectra.table.columns;
+  } else if (spectra.table.columns > 1) {
+    throw InputError(
+        fmt::format("{}: has {} columns of values, and `{}` takes one; name a table with one, and "
+                    "its wavelengths under a header",
+                    location, spectra.table.columns, row.name));
+  }
+  return std::move(spectra.table);
 }
 
 }  // namespace
@@ -33,10 +57,11 @@ io::ReadFiles Context::read_files(const io::ReadFiles& others) const {
     add(job.output.protected_files);
     for (const auto& [name, text] : job.options.matrix_files) {
       const io::Location location = io::Location::parse(text);
+      const OptionRow& row = option_row(name);
+      // Spectra draw on the names and positions beside them too.
       add(io::files_behind(location.file,
-                           location.dataset.value_or(option_row(name).usual_dataset)));
-      if (option_row(name).matrix == &Options::true_mixing)
-        add(io::files_behind(location.file, true_sources));
+                           holds_spectra(row) ? "" : location.dataset.value_or(row.usual_dataset)));
+      if (row.matrix == &Options::true_mixing) add(io::files_behind(location.file, true_sources));
     }
     return all;
   };
@@ -62,18 +87,23 @@ Timing Context::timing() const {
   return result;
 }
 
-void complete_options(Context& context, bool may_read_samples) {
+void complete_options(Context& context, const samples::Source& source, const Reading& reading,
+                      bool may_read_samples) {
   Options& options = context.job.options;
   for (const auto& entry : options.matrix_files) {
     const OptionRow& row = option_row(entry.first);
     if (row.matrix == nullptr || options.*row.matrix)
       throw InputError(
           fmt::format("`{}`: is no matrix, or is given twice; name no file for it", row.name));
-    options.*row.matrix = row.matrix == &Options::true_mixing && may_read_samples
-                              ? unit_variance_mixing(context.team, entry.second)
-                              : context.comm.on_root([&] {
-                                  return io::read_matrix(entry.second, row.usual_dataset);
-                                });
+    if (holds_spectra(row)) {
+      options.*row.matrix = spectra_for(context, row, entry.second,
+                                        {reading, source.channels(), source.unwanted_channels()});
+    } else if (row.matrix == &Options::true_mixing && may_read_samples) {
+      options.*row.matrix = unit_variance_mixing(context.team, entry.second);
+    } else {
+      options.*row.matrix =
+          context.comm.on_root([&] { return io::read_matrix(entry.second, row.usual_dataset); });
+    }
   }
   context.comm.fail_together([&] { methods::check_options(context.job); });
 }

@@ -5,6 +5,7 @@
 #include "base/timer.hpp"
 #include "io/results/claim.hpp"
 #include "linalg/blas_threads.hpp"
+#include "samples/source.hpp"
 #include "samples/team.hpp"
 
 namespace orthant::pipeline {
@@ -29,8 +30,10 @@ struct Context {
   linalg::BlasThreads serial_blas{1};
 };
 
-/// Reads the matrices that options name, and checks the options together. Collective.
+/// Reads the matrices that options name, puts known spectra on the channels of the input, and
+/// checks the options together. Collective.
 /// @param may_read_samples Otherwise a truth's sources are not read.
-void complete_options(Context& context, bool may_read_samples);
+void complete_options(Context& context, const samples::Source& source, const Reading& reading,
+                      bool may_read_samples);
 
 }  // namespace orthant::pipeline

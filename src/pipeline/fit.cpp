@@ -15,8 +15,8 @@ Result fit(const Communicator& comm, const Input& input, const Options& options,
   const Job& job = context.job;
   samples::Team& team = context.team;
   team.should_stop = nullptr;  // until there is somewhere to save
-  complete_options(context, true);
   pipeline::Ends ends(context);
+  complete_options(context, ends.source(), ends.reading(), true);
   ends.claim_output();
   const prepare::Setup setup = pipeline::setup_for(context.comm, ends.source(), job.options);
   checkpoint::Checkpointer checkpointer(context.comm, job, ends.source(), ends.read_files(),

@@ -13,8 +13,8 @@ Plan plan(const Communicator& comm, const Input& input, const Options& options,
           const Output& output) {
   pipeline::Context context(comm, {input, options, output});
   const samples::Team& team = context.team;
-  complete_options(context, false);
   const pipeline::Ends ends(context);
+  complete_options(context, ends.source(), ends.reading(), false);
   const samples::Source& source = ends.source();
   const prepare::Setup setup = pipeline::setup_for(team.comm, source, context.job.options);
   if (!output.path.empty()) io::OutputFile::check(team.comm, output, ends.read_files());

@@ -1,5 +1,9 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cmath>
 
+#include "base/coordinates.hpp"
 #include "base/names.hpp"
 #include "base/option_text.hpp"
 #include "checkpoint/checkpoint.hpp"
@@ -46,9 +50,26 @@ Json checksums_of(const samples::Team& team, const Data& data) {
           {"unpacked_non_finite", unpacked[2]}};
 }
 
+Json describe_axes(const Reading& reading, Index channels) {
+  constexpr std::size_t most_names = 64;
+  Json json = Json::object();
+  if (const auto& names = reading.channel_names; !names.empty())
+    json["channel_names"] = fmt::format(
+        "{}{}", fmt::join(std::span(names).first(std::min(names.size(), most_names)), ", "),
+        names.size() > most_names ? ", ..." : "");
+  if (reading.channel_coordinate)
+    json["channel_scale"] = coordinate_text(*reading.channel_coordinate, channels);
+  for (std::size_t axis = 0; axis < reading.sample_coordinates.size(); ++axis)
+    if (const auto& own = reading.sample_coordinates[axis])
+      json[fmt::format("sample_scale_{}", axis)] = coordinate_text(*own);
+  return json;
+}
+
 Json describe_result(const Record& file) {
-  const Table mixing = io::read_result(file.name()).model.mixing;
-  Json json{{"sources", mixing.columns}, {"channels", mixing.rows}};
+  const Model model = io::read_result(file.name()).model;
+  Json json{{"sources", model.mixing.columns}, {"channels", model.mixing.rows}};
+  if (!model.source_names.empty()) json["source_names"] = model.source_names;
+  json.update(describe_axes(model.reading, model.mixing.rows));
   json.update(file.attributes("/"));
   for (Json& value : json)
     if (const double number = value.is_number_float() ? value.get<double>() : NAN;
@@ -74,8 +95,9 @@ Json describe_input(const Input& input) {
     Json json{{"input", source.name()},
               {"channel_axis", axes_text(source.parts().front().channel_axes())},
               {"channels", source.channels()},
-              {"samples", source.share().total_samples},
-              {"notes", Json::array()}};
+              {"samples", source.share().total_samples}};
+    json.update(describe_axes(source.reading(), source.channels()));
+    json["notes"] = Json::array();
     for (const std::string& note : source.notes()) json["notes"].push_back(respell(note));
     return json;
   } catch (const InputError& error) {

@@ -11,7 +11,7 @@ cd "$build/fuzz"
 read -ra libraries < <(pkg-config --cflags --libs eigen3 fmt libhwy)
 clang++ -std=c++20 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -D_GLIBCXX_ASSERTIONS -I"$root/include" -I"$build/include" -I"$root/src" -o parsers \
-  "$root/tests/fuzz/parsers.cpp" "$root"/src/io/formats/{text,npy}.cpp "$root"/src/io/{array,strided}.cpp \
+  "$root/tests/fuzz/parsers.cpp" "$root"/src/io/formats/{text,npy}.cpp "$root"/src/io/{array,sheet,strided}.cpp "$root"/src/base/{coordinates,units}.cpp \
   "$root"/src/base/{files,shape}.cpp "$root/src/kernels/cpu/layout.cpp" -DHWY_COMPILE_ONLY_SCALAR \
   "${libraries[@]}"
 printf 'A title\r\n"a";"b";c\r\n1,5;-2e3;NA\r\n;;\r\n+4;5,25;6\r\n' >corpus/semicolons

@@ -18,12 +18,15 @@ class SoundArray : public ChunkedArray {
     const bool is_wide = encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE;
     // Enough that opening the file and seeking cost little beside the decoding.
     constexpr Index chunk_values = 1 << 17;
-    info_ = {.shape = {header.frames, header.channels},
-             .type = is_wide ? value_type_of<double> : value_type_of<float>,
-             .name = path,
-             .chunks = {ceil_div(chunk_values, header.channels), header.channels},
-             .axis_names = {"sample", "channel"},
-             .file = absolute_path(path)};
+    info_ = {
+        .shape = {header.frames, header.channels},
+        .type = is_wide ? value_type_of<double> : value_type_of<float>,
+        .name = path,
+        .chunks = {ceil_div(chunk_values, header.channels), header.channels},
+        .axis_names = {"sample", "channel"},
+        .file = absolute_path(path),
+        .coordinates = {Coordinate{.name = "time", .unit = "s", .step = 1.0 / header.samplerate},
+                        std::nullopt}};
   }
 
  private:

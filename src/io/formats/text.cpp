@@ -11,7 +11,9 @@
 #include <orthant/error.hpp>
 
 #include "base/files.hpp"
+#include "base/units.hpp"
 #include "io/formats/parsers.hpp"
+#include "io/sheet.hpp"
 
 namespace orthant::io {
 namespace {
@@ -99,8 +101,9 @@ std::optional<double> parse_value(std::string_view field, bool has_decimal_comma
 
 /// A word, a date or a time, as against a number that is spelled oddly or has a unit.
 bool is_label(std::string_view field) {
-  return std::isalpha(static_cast<unsigned char>(field[0])) != 0 ||
-         field.find(':') != std::string_view::npos ||
+  const auto first = static_cast<unsigned char>(field[0]);
+  const bool is_other_letter = first >= 0xc3 && first < 0xe2;  // in UTF-8; signs lie outside
+  return std::isalpha(first) != 0 || is_other_letter || field.find(':') != std::string_view::npos ||
          std::count(field.begin() + 1, field.end(), '-') > 1 ||
          std::count(field.begin(), field.end(), '/') > 1;
 }
@@ -162,19 +165,6 @@ bool labels_columns(const double* row, Index columns, Index rows) {
   return rises_evenly(row) && !rises_evenly(row + columns);
 }
 
-/// Whether the first column rises about evenly, as times and wavelengths do.
-bool counts_samples(const double* values, Index columns, Index rows) {
-  if (columns < 3 || rows < 20) return false;
-  const double usual = (values[(rows - 1) * columns] - values[0]) / static_cast<double>(rows - 1);
-  Index uneven = 0;
-  for (Index t = 1; t < rows; ++t) {
-    const double step = values[t * columns] - values[(t - 1) * columns];
-    if (!(step > 0)) return false;
-    uneven += std::abs(step - usual) > 0.5 * usual ? 1 : 0;
-  }
-  return 20 * uneven < rows;
-}
-
 /// A column of labels without any number, such as one of events, becomes NaN.
 std::vector<double> read_values(std::span<const Line> lines, Index columns, Dialect dialect,
                                 const std::string& place) {
@@ -217,58 +207,237 @@ std::vector<double> read_values(std::span<const Line> lines, Index columns, Dial
   return values;
 }
 
-}  // namespace
+using Names = std::vector<std::string>;
 
-std::shared_ptr<Array> parse_text(std::string_view text, const std::string& place) {
-  const std::vector<Line> lines = split_lines(text);
-  const Dialect dialect = guess_dialect(lines);
-  const auto fields_of = [&](std::size_t i) {
-    return split_fields(lines[i].text, dialect.separator);
-  };
-  if (lines.empty()) throw InputError(place + ": holds no numbers; check the file");
-  // A separator at the end of every line makes no column.
-  const Fields middle = fields_of(lines.size() * 2 / 3);
+/// Takes away the lines that begin an ENVI plot file, such as "Column 2: Bitumen~~1".
+Names take_envi_names(std::vector<Line>& lines) {
+  Names names;
+  if (lines.empty() || !lines[0].text.starts_with("ENVI ASCII")) return names;
+  auto line = lines.begin() + 1;
+  for (; line != lines.end() && line->text.starts_with("Column "); ++line) {
+    const std::string_view name = line->text.substr(line->text.find(':') + 1);
+    names.emplace_back(trim(name.substr(0, name.rfind("~~")), " \t"));
+  }
+  lines.erase(lines.begin(), line);
+  return names;
+}
+
+/// The lines of a table, and how they are written.
+struct Grid {
+  std::vector<Line> lines;
+  Dialect dialect;
   Index columns = 0;
-  for (std::size_t i = lines.size() / 2; i < lines.size(); i += 1 + lines.size() / 400) {
-    const Fields fields = fields_of(i);
+
+  Fields fields(std::size_t line) const {
+    return split_fields(lines[line].text, dialect.separator);
+  }
+  double number(std::string_view field) const {
+    return parse_value(field, dialect.has_decimal_comma).value_or(NAN);
+  }
+  /// NaN for whatever else a line has, or lacks, from a column on.
+  std::vector<double> numbers(std::size_t line, Index from) const {
+    Fields all = fields(line);
+    all.resize(columns);
+    std::vector<double> values;
+    for (Index j = from; j < columns; ++j) values.push_back(number(all[j]));
+    return values;
+  }
+};
+
+/// A separator at the end of every line makes no column.
+Index count_columns(const Grid& grid) {
+  const std::size_t lines = grid.lines.size();
+  const Index middle = std::ssize(grid.fields(lines * 2 / 3));
+  Index columns = 0;
+  for (std::size_t i = lines / 2; i < lines; i += 1 + lines / 400) {
+    const Fields fields = grid.fields(i);
     const auto last =
         std::find_if(fields.rbegin(), fields.rend(), [](auto field) { return !field.empty(); });
-    columns = std::max(columns, std::min(fields.rend() - last, std::ssize(middle)));
+    columns = std::max(columns, std::min(fields.rend() - last, middle));
   }
-  // Titles and headers come before the first line of which more than half is numbers.
-  std::size_t first = 0;
-  while (first < lines.size() &&
-         2 * count_numbers(fields_of(first), dialect.has_decimal_comma) <= columns)
-    ++first;
-  if (first == lines.size())
+  return columns;
+}
+
+/// Titles and headers come before the first line of which more than half is numbers.
+std::size_t first_row(const Grid& grid, const std::string& place) {
+  const auto find = [&](const auto& is_row) {
+    std::size_t line = 0;
+    while (line < grid.lines.size() && !is_row(line)) ++line;
+    return line;
+  };
+  const bool has_decimal_comma = grid.dialect.has_decimal_comma;
+  std::size_t first = find([&](std::size_t line) {
+    return 2 * count_numbers(grid.fields(line), has_decimal_comma) > grid.columns;
+  });
+  if (first == grid.lines.size() && grid.columns == 2)  // a name and a number
+    first = find([&](std::size_t line) { return std::isfinite(grid.numbers(line, 1)[0]); });
+  if (first == grid.lines.size())
     throw InputError(place + ": holds no table of numbers; check the file");
   // A row of missing values is a sample, not a title.
   while (first > 0) {
-    const Fields above = fields_of(first - 1);
-    if (std::ssize(above) < columns || !std::all_of(above.begin(), above.end(), [&](auto f) {
-          return parse_value(f, dialect.has_decimal_comma).has_value();
+    const Fields above = grid.fields(first - 1);
+    if (std::ssize(above) < grid.columns || !std::all_of(above.begin(), above.end(), [&](auto f) {
+          return parse_value(f, has_decimal_comma).has_value();
         }))
       break;
     --first;
   }
+  return first;
+}
 
-  const Index rows = std::ssize(lines) - static_cast<Index>(first);
-  std::vector<double> values =
-      read_values(std::span(lines).subspan(first), columns, dialect, place);
-  ArrayInfo info{.shape = {rows, columns},
-                 .name = place,
-                 .has_index_channel = counts_samples(values.data(), columns, rows),
-                 .file = absolute_path(place)};
-  const Fields header = first > 0 ? fields_of(first - 1) : Fields();
-  if (std::ssize(header) >= columns) {
-    info.channel_names.assign(header.begin(), header.begin() + columns);
-  } else if (labels_columns(values.data(), columns, rows)) {
+/// Empty unless the line has a name for each column.
+Names names_in(std::string_view line, const Grid& grid) {
+  Names names;
+  for (const std::string_view field : split_fields(line, grid.dialect.separator)) {
+    const bool is_unit = grid.dialect.separator == ' ' && !names.empty() &&
+                         (field.starts_with('(') || field.starts_with('['));
+    if (is_unit) names.back() += " ";
+    (is_unit ? names.back() : names.emplace_back()) += field;
+  }
+  names.resize(std::ssize(names) < grid.columns ? 0 : grid.columns);
+  return names;
+}
+
+/// NumPy writes its header as a comment. Between blanks, any sentence might pass for one.
+Names names_in_comment(std::string_view text, const Line& row, const Grid& grid) {
+  std::string_view above = trim(text.substr(0, row.text.data() - text.data()), "\r\n");
+  above.remove_prefix(above.find_last_of("\r\n") + 1);
+  if (!above.starts_with('#')) return {};
+  above = trim(above, "# ");
+  const Names names = names_in(above, grid);
+  const bool is_header =
+      !names.empty() &&
+      (grid.dialect.separator == ' '
+           ? is_axis(parse_heading(names[0]))
+           : std::ssize(split_fields(above, grid.dialect.separator)) == grid.columns);
+  return is_header ? names : Names();
+}
+
+/// Whether a first row of numbers is evidently a header, as of wavelengths over spectra.
+bool is_header_of_numbers(const Grid& grid, std::size_t line) {
+  // So many values run evenly by no chance, unless the rows below do so too.
+  constexpr Index least_columns = 16;
+  constexpr std::size_t rows_compared = 8;
+  // A name like those below it may well be that of a baseline, which rises evenly but stays small.
+  constexpr double least_position = 100;
+  constexpr std::array<std::string_view, 9> headings{
+      "name", "sample name", "id", "sample", "spectrum", "file", "label", "material", ""};
+  if (line + 1 == grid.lines.size() || grid.columns < 3) return false;
+  const std::string_view corner = grid.fields(line)[0];
+  const std::string_view below = grid.fields(line + 1)[0];
+  const bool has_corner = std::isnan(grid.number(corner));
+  if (has_corner && is_axis(parse_heading(corner))) return true;
+  const std::vector<double> values = grid.numbers(line, has_corner ? 1 : 0);
+  const bool is_over_names = has_corner && !parse_value(below, grid.dialect.has_decimal_comma);
+  // An empty corner over numbers may be a missing value.
+  if (std::ranges::count(headings, lower_case(corner)) > 0 && (is_over_names || !corner.empty()))
+    return runs_one_way(values);
+  if (std::ssize(values) < least_columns || !runs_evenly(values) ||
+      (is_over_names && std::ranges::max(values) < least_position))
+    return false;
+  for (std::size_t i = line + 1; i < std::min(grid.lines.size(), line + 1 + rows_compared); ++i)
+    if (runs_evenly(grid.numbers(i, has_corner ? 1 : 0))) return false;
+  return true;
+}
+
+/// From names such as "450" or "450 nm", unless they only count the columns.
+std::optional<Coordinate> positions_in(std::span<const std::string> names, Coordinate heading) {
+  std::vector<double> values;
+  for (std::string name : names) {
+    std::ranges::replace(name, ',', '.');
+    const std::optional<Quantity> one = parse_quantity(name);
+    if (!one || (!one->unit.empty() && !is_known_unit(one->unit))) return std::nullopt;
+    if (values.empty() && !one->unit.empty()) heading.unit = one->unit;
+    if (!one->unit.empty() && one->unit != heading.unit) return std::nullopt;
+    values.push_back(one->value);
+  }
+  if (!runs_one_way(values)) return std::nullopt;
+  const bool counts = (values[0] == 0 || values[0] == 1) && heading.unit.empty() &&
+                      values.back() == values[0] + static_cast<double>(values.size() - 1);
+  return counts ? std::nullopt
+                : std::optional(with_positions(std::move(heading), std::move(values)));
+}
+
+/// Finds positions or names in the first column.
+/// @param is_certain Whether the header shows that it holds no values.
+void label_rows(Sheet& sheet, std::span<const Line> lines, char separator, bool is_certain) {
+  // Fewer values may run evenly by chance.
+  constexpr Index least_rows = 20;
+  // More are the clock times of a recording, and no names of channels or spectra.
+  constexpr Index most_names = 1 << 16;
+  constexpr std::size_t longest_name = 200;
+  const auto& [rows, columns, ignored] = sheet.table;
+  if (columns < 2) return;
+  std::vector<double> values = sheet.column(0);
+  const Coordinate heading =
+      parse_heading(sheet.columns.names.empty() ? "" : sheet.columns.names[0]);
+  if (is_axis(heading) ? runs_one_way(values)
+                       : columns > 2 && rows >= least_rows && runs_evenly(values)) {
+    sheet.rows.positions = with_positions(heading, std::move(values));
+  } else if (rows <= most_names &&
+             (is_certain || std::ranges::all_of(values, [](double v) { return std::isnan(v); }))) {
+    for (const Line& line : lines)
+      sheet.rows.names.emplace_back(
+          split_fields(trim(line.text, " ").substr(0, longest_name), separator)[0]);
+    if (std::ranges::count(sheet.rows.names, sheet.rows.names[0]) == rows && rows > 1)
+      sheet.rows.names.clear();
+  }
+  sheet.has_label_column = is_certain || sheet.rows.positions || !sheet.rows.names.empty();
+}
+
+/// Finds positions in the header. A column of labels has none, and so is then no channel.
+void label_columns(Sheet& sheet, bool may_drop_labels) {
+  const Names& names = sheet.columns.names;
+  if (names.empty()) return;
+  const bool has_corner = sheet.has_label_column && !parse_quantity(names[0]);
+  if (has_corner && !may_drop_labels) return;
+  const Coordinate corner = parse_heading(has_corner && !sheet.rows.positions ? names[0] : "");
+  std::optional<Coordinate> positions = positions_in(std::span(names).subspan(has_corner ? 1 : 0),
+                                                     is_axis(corner) ? corner : Coordinate());
+  if (!positions) return;
+  if (has_corner) {
+    sheet.drop_label_column();
+  } else {
+    sheet.rows = {};
+    sheet.has_label_column = false;
+  }
+  sheet.columns.positions = std::move(positions);
+}
+
+}  // namespace
+
+std::shared_ptr<Array> parse_text(std::string_view text, const std::string& place) {
+  Grid grid{split_lines(text)};
+  Names names = take_envi_names(grid.lines);
+  if (grid.lines.empty()) throw InputError(place + ": holds no numbers; check the file");
+  grid.dialect = guess_dialect(grid.lines);
+  grid.columns = count_columns(grid);
+  std::size_t first = first_row(grid, place);
+  if (std::ssize(names) != grid.columns)
+    names = first > 0 ? names_in(grid.lines[first - 1].text, grid) : Names();
+  Sheet sheet{place};
+  const bool has_numeric_header = names.empty() && is_header_of_numbers(grid, first);
+  if (has_numeric_header) {
+    sheet.notes.push_back(fmt::format("line {} labels the columns", grid.lines[first].number));
+    names = names_in(grid.lines[first++].text, grid);
+  }
+  if (names.empty()) names = names_in_comment(text, grid.lines[first], grid);
+
+  const auto rows = std::span<const Line>(grid.lines).subspan(first);
+  sheet.table = {std::ssize(rows), grid.columns,
+                 read_values(rows, grid.columns, grid.dialect, place)};
+  if (names.empty() && labels_columns(sheet.table.values.data(), grid.columns, std::ssize(rows)))
     throw InputError(
         fmt::format("{}: line {} rises evenly, so it may label the columns or be a sample; if it "
                     "is a header, begin it with #; if not, put a header above it",
-                    place, lines[first].number));
-  }
-  return own_array(std::move(info), std::move(values));
+                    place, rows[0].number));
+  const bool has_corner = has_numeric_header && !names.empty() && !parse_quantity(names[0]);
+  sheet.columns.names = std::move(names);
+  label_rows(sheet, rows, grid.dialect.separator, has_corner);
+  // Under a header of words, a column of times stays a channel, and so is there when rebuilt.
+  label_columns(sheet, has_corner || !sheet.rows.positions);
+  if (has_corner) sheet.drop_label_column();
+  return sheet_array(std::move(sheet));
 }
 
 std::shared_ptr<Array> open_text(const std::string& path) {

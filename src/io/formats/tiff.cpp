@@ -10,6 +10,7 @@
 #include <regex>
 
 #include "base/files.hpp"
+#include "base/units.hpp"
 #include "io/array.hpp"
 #include "io/strided.hpp"
 
@@ -57,20 +58,52 @@ struct Nesting {
   Index inner = 1;
 };
 
-std::optional<Nesting> nesting_of(TIFF* file, Index pages, const std::string& path) {
+std::string_view description_of(TIFF* file) {
   const char* description = "";
   TIFFGetField(file, TIFFTAG_IMAGEDESCRIPTION, &description);
-  const auto field = [&](const std::string& pattern) {
-    std::cmatch match;
-    return std::regex_search(description, match, std::regex(pattern)) ? match[1].str() : "";
-  };
+  return description;
+}
+
+/// What a pattern's group matches in the description, if anything.
+std::string described(TIFF* file, const std::string& pattern) {
+  const std::string_view text = description_of(file);
+  std::cmatch match;
+  return !text.empty() && std::regex_search(text.begin(), text.end(), match, std::regex(pattern))
+             ? match[1].str()
+             : "";
+}
+
+/// From OME's header, or from a resolution in ImageJ's unit or in centimetres. One in inches is
+/// meant for a printer.
+std::optional<Coordinate> pixel_size(TIFF* file, const std::string& axis, ttag_t resolution_tag) {
+  Coordinate size{.name = lower_case(axis), .step = 0};
+  float resolution = 0;
+  std::uint16_t resolution_unit = RESUNIT_NONE;
+  TIFFGetField(file, resolution_tag, &resolution);
+  TIFFGetField(file, TIFFTAG_RESOLUTIONUNIT, &resolution_unit);
+  const std::string key = "PhysicalSize" + axis;
+  if (const auto ome = parse_quantity(described(file, key + "=\"([^\"]{1,40})"))) {
+    const std::string unit = described(file, key + "Unit=\"([^\"&]{1,40})\"");
+    size.unit = unit.empty() ? "um" : usual_unit(unit);
+    size.step = ome->value;
+  } else if (resolution > 0) {
+    size.unit = resolution_unit == RESUNIT_CENTIMETER
+                    ? "cm"
+                    : usual_unit(described(file, "\nunit=(.{1,40})"));
+    size.step = 1.0 / resolution;
+  }
+  return size.step > 0 && is_known_unit(size.unit) ? std::optional(size) : std::nullopt;
+}
+
+std::optional<Nesting> nesting_of(TIFF* file, Index pages, const std::string& path) {
   const auto size = [&](const std::string& key) {
-    return std::max(std::atol(field("\\s" + key + "=\"?(\\d{1,6})").c_str()), 1L);
+    return std::max(std::atol(described(file, "\\s" + key + "=\"?(\\d{1,6})").c_str()), 1L);
   };
   Nesting nesting;
-  if (std::string_view(description).starts_with("ImageJ=")) {
+  if (description_of(file).starts_with("ImageJ=")) {
     nesting = {size("slices") * size("frames"), size("channels")};
-  } else if (const std::string order = field("DimensionOrder=\"XY([CZT]{3})"); !order.empty()) {
+  } else if (const std::string order = described(file, "DimensionOrder=\"XY([CZT]{3})");
+             !order.empty()) {
     for (std::size_t i = 0; i < order.size(); ++i)
       (order[i] == 'C'       ? nesting.channels
        : i < order.find('C') ? nesting.inner
@@ -134,6 +167,9 @@ class TiffArray : public ChunkedArray {
     const Tiling tiling(file.get(), page);
     const Index pages = TIFFNumberOfDirectories(file.get());
     name_page_axes(pages, page.samples == 1 ? nesting_of(file.get(), pages, path) : std::nullopt);
+    info_.coordinates.resize(page_shape_.size());
+    info_.coordinates.push_back(pixel_size(file.get(), "Y", TIFFTAG_YRESOLUTION));
+    info_.coordinates.push_back(pixel_size(file.get(), "X", TIFFTAG_XRESOLUTION));
     for (Index i = 0; i < pages; ++i) {
       if (i > 0 && (TIFFReadDirectory(file.get()) == 0 || Page(file.get()) != page))
         throw InputError(fmt::format(
@@ -154,6 +190,7 @@ class TiffArray : public ChunkedArray {
     add_axis("row", page.rows, strips * tiling.height);
     add_axis("column", page.columns, tiling.width);
     if (page.samples > 1) add_axis("channel", page.samples, page.samples);
+    info_.coordinates.resize(info_.shape.size());
   }
 
  private:

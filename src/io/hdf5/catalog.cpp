@@ -47,16 +47,6 @@ std::string list_candidates(const std::vector<Entry>& candidates) {
   return fmt::format("write FILE:/dataset with one of {}", fmt::join(items, ", "));
 }
 
-std::vector<std::string> split_names(const std::vector<std::string>& texts) {
-  if (texts.size() != 1) return texts;
-  std::string text = texts[0];
-  std::replace(text.begin(), text.end(), ':', ',');
-  std::istringstream stream(text);
-  std::vector<std::string> names;
-  for (std::string name; std::getline(stream >> std::ws, name, ',');) names.push_back(name);
-  return names;
-}
-
 }  // namespace
 
 Entry describe_dataset(hid_t dataset, const std::string& path) {
@@ -136,11 +126,21 @@ Handle axis_scale(hid_t dataset, Index axis) {
   return scale;
 }
 
+std::vector<std::string> listed_names(hid_t object, const std::string& attribute) {
+  std::vector<std::string> texts = read_texts(object, attribute);
+  if (texts.size() != 1) return texts;
+  std::string text = texts[0];
+  std::replace(text.begin(), text.end(), ':', ',');
+  std::istringstream stream(text);
+  std::vector<std::string> names;
+  for (std::string name; std::getline(stream >> std::ws, name, ',');) names.push_back(name);
+  return names;
+}
+
 std::vector<std::string> axis_names(hid_t dataset) {
   const std::size_t axes = shape_of(dataset).size();
   for (const char* attribute : {"axes", "DIMENSION_LABELS"})
-    if (auto names = split_names(read_texts(dataset, attribute)); names.size() == axes)
-      return names;
+    if (auto names = listed_names(dataset, attribute); names.size() == axes) return names;
   std::vector<std::string> names(axes);
   for (Index axis = 0; axis < std::ssize(names); ++axis)
     if (const Handle scale = axis_scale(dataset, axis); scale.valid())

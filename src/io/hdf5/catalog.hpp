@@ -24,6 +24,8 @@ struct Found {
 };
 Found find_dataset(hid_t file, const Location& location);
 
+/// From a list of texts, or from one text with commas or colons.
+std::vector<std::string> listed_names(hid_t object, const std::string& attribute);
 /// The axes' names from the `axes` attribute, labels or dimension scales; empty where unknown.
 std::vector<std::string> axis_names(hid_t dataset);
 /// The first dimension scale of an axis, or an invalid handle.

@@ -55,15 +55,15 @@ std::optional<std::string> nexus_signal(hid_t file) {
   return std::nullopt;
 }
 
-std::string beside(hid_t dataset, const std::string& name) {
-  return std::filesystem::path(name_of(dataset)).parent_path() / name;
-}
-
 bool file_has(hid_t dataset, const char* attribute) {
   return H5Aexists_by_name(dataset, "/", attribute, H5P_DEFAULT) > 0;
 }
 
 }  // namespace
+
+std::string beside(hid_t dataset, const std::string& name) {
+  return std::filesystem::path(name_of(dataset)).parent_path() / name;
+}
 
 std::optional<std::string> conventional_dataset(hid_t file, const std::vector<Entry>& candidates) {
   if (auto signal = nexus_signal(file)) return signal;

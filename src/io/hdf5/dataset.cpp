@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "io/container.hpp"
+#include "io/hdf5/axes.hpp"
 #include "io/hdf5/conventions.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/strided.hpp"
@@ -131,6 +132,12 @@ std::vector<std::string> Hdf5Array::channel_names(Index count) const {
     if (names.empty() && shape_of(other) == Shape{count}) names = read_text_dataset(other, ".");
   });
   return names;
+}
+
+Coordinates Hdf5Array::axis_coordinates() const {
+  const auto lock = lock_hdf5();
+
+  return find_coordinates(*this);
 }
 
 std::vector<std::string> Hdf5Array::files() const {

@@ -15,6 +15,7 @@ class Hdf5Array : public Array {
   /// From a text dataset beside this one.
   std::vector<std::string> channel_names(Index count) const override;
   std::vector<std::string> files() const override;
+  std::vector<std::optional<Coordinate>> axis_coordinates() const override;
 
   hid_t dataset() const { return dataset_; }
   /// Over what may label it: the vectors and the tables of two columns in its group.

@@ -5,9 +5,11 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
-#include "io/hdf5/dataset.hpp"
+#include "io/hdf5/axes.hpp"
+#include "io/results/axes_file.hpp"
 
 namespace orthant::io {
 namespace {
@@ -28,19 +30,83 @@ Handle copy_dataset(hid_t dataset, hid_t file) {
   const std::string name = std::filesystem::path(name_of(dataset)).filename();
   const Handle options(H5Pcreate(H5P_OBJECT_COPY));
   H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
-  if (name.starts_with("source") || exists(file, name) ||
-      H5Ocopy(dataset, ".", file, name.c_str(), options, H5P_DEFAULT) < 0)
+  // Readers would take these for results, even in a file that has none of that name.
+  constexpr std::array reserved{"source", "abundances", "residual", "endmembers"};
+  if (std::ranges::any_of(reserved, [&](const char* start) { return name.starts_with(start); }) ||
+      exists(file, name) || H5Ocopy(dataset, ".", file, name.c_str(), options, H5P_DEFAULT) < 0)
     return {};
   Handle copy(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
   write_attributes(copy, plain_attributes(dataset));
   return copy;
 }
 
-void attach_scale(hid_t scale, hid_t file, const char* path, Index axis) {
-  const Handle target(H5Dopen2(file, path, H5P_DEFAULT));
-  if (target.valid() && axis < std::ssize(shape_of(target)) &&
-      shape_of(scale) == Shape{shape_of(target)[axis]})
-    H5DSattach_scale(target, scale, axis);
+/// One axis of a dataset of the output.
+struct Dimension {
+  std::string path;
+  Index axis = 0;
+};
+using Dimensions = std::vector<Dimension>;
+
+Dimensions channel_dimensions(const Contents& contents) {
+  if (!contents.is_rebuilt)
+    return {{"/mixing", 0}, {"/endmembers", 0}, {"/unmixing", 1}, {"/offset", 0}};
+  Dimensions all;
+  for (const SampleArray& array : contents.arrays) {
+    if (array.row_axes.empty()) all.push_back({array.path, std::ssize(array.sample_shape)});
+    for (std::size_t i = 0; i < array.row_axes.size(); ++i)
+      if (array.row_shape[i] == array.width) all.push_back({array.path, array.row_axes[i]});
+  }
+  return all;
+}
+
+/// Where the first input's samples have this axis to themselves.
+Dimensions sample_dimensions(const Contents& contents, Index axis) {
+  Dimensions all;
+  for (const SampleArray& array : contents.arrays) {
+    if (contents.labelled == nullptr || array.first_sample > 0 ||
+        array.sample_shape[axis] != contents.labelled->sample_shape()[axis])
+      continue;
+    Index place = axis;
+    for (const Index row_axis : array.row_axes) place += row_axis <= place ? 1 : 0;
+    all.push_back({array.path, place});
+  }
+  return all;
+}
+
+/// To those that are as long, and have none yet.
+void attach_scale(hid_t scale, const Dimensions& dimensions) {
+  for (const auto& [path, axis] : dimensions) {
+    const Handle target(H5Dopen2(scale, path.c_str(), H5P_DEFAULT));
+    if (target.valid() && axis < std::ssize(shape_of(target)) &&
+        shape_of(scale) == Shape{shape_of(target)[axis]} && !axis_scale(target, axis).valid())
+      H5DSattach_scale(target, scale, axis);
+  }
+}
+
+/// Makes a coordinate under /axes a dimension scale.
+/// @param most_listed The length beyond which an even one is only referred to.
+void attach_coordinate(Hdf5Record& record, const std::string& path, const Dimensions& dimensions,
+                       Index most_listed) {
+  if (dimensions.empty() || !record.has(path) || !record.has(dimensions[0].path)) return;
+  const auto open = [&](const std::string& name) {
+    return Handle(H5Dopen2(record.file(), name.c_str(), H5P_DEFAULT));
+  };
+  const Json about = record.attributes(path);
+  if (!open(path).valid()) {
+    const Index length = shape_of(open(dimensions[0].path))[dimensions[0].axis];
+    if (length > most_listed) {
+      for (const auto& [target, axis] : dimensions)
+        if (record.has(target)) record.add_attributes(target, {{even_axis_attribute(axis), path}});
+      return;
+    }
+    const std::vector<double> positions = positions_of(*read_coordinate(record, path), length);
+    check(H5Ldelete(record.file(), path.c_str(), H5P_DEFAULT), "write " + path);
+    record.write(path, positions);
+    record.add_attributes(path, about);
+  }
+  const Handle scale = open(path);
+  H5DSset_scale(scale, attribute<std::string>(about, "long_name").value_or("").c_str());
+  attach_scale(scale, dimensions);
 }
 
 void copy_from_file(const Hdf5Array& array, const Contents& contents, Hdf5Record& record) {
@@ -53,13 +119,14 @@ void copy_from_file(const Hdf5Array& array, const Contents& contents, Hdf5Record
     const Handle scale = axis_scale(array.dataset(), axis);
     const Handle copy = scale.valid() ? copy_dataset(scale, file) : Handle();
     if (!copy.valid()) continue;
-    if (contents.is_rebuilt) {
-      if (!contents.arrays[0].row_axes.empty()) attach_scale(copy, file, "x", axis);
-    } else if (is_among(channel_axes, axis)) {
-      attach_scale(copy, file, "mixing", 0);
+    if (!is_among(channel_axes, axis)) {
+      const Index earlier = std::ranges::lower_bound(channel_axes, axis) - channel_axes.begin();
+      attach_scale(copy, sample_dimensions(contents, axis - earlier));
+    } else if (contents.is_rebuilt && !contents.arrays.empty() &&
+               !contents.arrays[0].row_axes.empty()) {
+      attach_scale(copy, {{contents.arrays[0].path, axis}});
     } else {
-      attach_scale(copy, file, "sources",
-                   axis - (std::ranges::lower_bound(channel_axes, axis) - channel_axes.begin()));
+      attach_scale(copy, channel_dimensions(contents));
     }
   }
   array.for_each_label([&](hid_t other, const std::string& /*path*/) {
@@ -80,6 +147,15 @@ void name_axes(Hdf5Record& record, const std::string& path, const std::vector<st
 
 }  // namespace
 
+void attach_coordinates(const Contents& contents, Hdf5Record& record) {
+  attach_coordinate(record, channel_axis_path, channel_dimensions(contents), PTRDIFF_MAX);
+  const Index axes =
+      contents.labelled != nullptr ? std::ssize(contents.labelled->sample_shape()) : 0;
+  for (Index axis = 0; axis < axes; ++axis)
+    attach_coordinate(record, sample_axis_path(axis), sample_dimensions(contents, axis),
+                      longest_listed_axis);
+}
+
 void copy_labels(const Contents& contents, Hdf5Record& record) {
   const ArraySource& input = *contents.labelled;
   const std::vector<std::string>& names = input.array().info().axis_names;
@@ -91,8 +167,12 @@ void copy_labels(const Contents& contents, Hdf5Record& record) {
     std::vector<std::string> kept;
     for (Index axis = 0; axis < std::ssize(names); ++axis)
       if (!is_among(input.channel_axes(), axis)) kept.push_back(names[axis]);
-    kept.emplace_back("source");
-    return name_axes(record, "/sources", kept);
+    for (const SampleArray& array : contents.arrays) {
+      std::vector<std::string> own = kept;
+      if (array.has_row_axis) own.emplace_back("source");
+      name_axes(record, array.path, own);
+    }
+    return;
   }
   for (const SampleArray& array : contents.arrays) {
     // So that the file reads as the input did: s for an axis of samples, c for one of channels.

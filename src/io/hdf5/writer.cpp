@@ -99,6 +99,7 @@ void create_hdf5(const std::string& path, const Contents& contents) {
     create_dataset(record.file(), array.path, native_type(type_of(contents.precision)),
                    box_of(array, whole(array.sample_shape)).extent, creation);
   contents.describe(record);
+  attach_coordinates(contents, record);
   if (contents.labelled != nullptr) copy_labels(contents, record);
   if (!contents.channel_names.empty() && !record.has("/channel_names"))
     record.write_texts("/channel_names", contents.channel_names);

@@ -8,6 +8,7 @@
 #include "base/names.hpp"
 #include "base/option_text.hpp"
 #include "io/container.hpp"
+#include "io/results/axes_file.hpp"
 #include "methods/method.hpp"
 
 namespace orthant::io {
@@ -117,17 +118,22 @@ void read_verdict(const Record& file, const Entry& entry, Index k, Summary& summ
     if (flags.values[i] != 0) sources.push_back(i);
 }
 
-Reading read_reading(const Record& file, Json& attributes) {
+Reading read_reading(const Record& file, Json& attributes, Index channels) {
   const auto texts = [&](const char* name) {
     return take<Texts>(attributes, name).value_or(Texts());
   };
-  return {texts("inputs"),
-          texts("masks"),
-          texts("fit_masks"),
-          named<Join>(take<std::string>(attributes, "join").value_or("")).value_or(Join::samples),
-          parse_axes(take<std::string>(attributes, "channel_axis").value_or("not given")),
-          take<double>(attributes, "fill_value"),
-          file.read_texts("/channel_names")};
+  Reading reading{
+      texts("inputs"),
+      texts("masks"),
+      texts("fit_masks"),
+      named<Join>(take<std::string>(attributes, "join").value_or("")).value_or(Join::samples),
+      parse_axes(take<std::string>(attributes, "channel_axis").value_or("not given")),
+      take<double>(attributes, "fill_value"),
+      file.read_texts("/channel_names")};
+  reading.invert_masks = take<Index>(attributes, "invert_masks") == 1;
+  reading.invert_fit_masks = take<Index>(attributes, "invert_fit_masks") == 1;
+  read_axes(file, channels, reading);
+  return reading;
 }
 
 Model take_model(const Record& file, Json& attributes) {
@@ -143,7 +149,7 @@ Model take_model(const Record& file, Json& attributes) {
   Model model{.mixing = file.read_finite("/mixing", d, k),
               .unmixing = file.read_finite("/unmixing", k, d),
               .method = *method,
-              .reading = read_reading(file, attributes),
+              .reading = read_reading(file, attributes, d),
               .file = file.name(),
               .protected_files = files_behind(file.name())};
   for (const auto& [path, member] : channel_vectors)
@@ -203,7 +209,10 @@ void write_origin(Record& file, const Reading& reading) {
   if (reading.channel_axes) origin["channel_axis"] = axes_text(*reading.channel_axes);
   if (!reading.masks.empty()) origin["masks"] = reading.masks;
   if (!reading.fit_masks.empty()) origin["fit_masks"] = reading.fit_masks;
+  if (reading.invert_masks) origin["invert_masks"] = true;
+  if (reading.invert_fit_masks) origin["invert_fit_masks"] = true;
   file.add_attributes("/", origin);
+  write_axes(file, reading);
 }
 
 Json figures_of(const Summary& summary) {
