@@ -67,9 +67,11 @@ bool is_wavelength(const Coordinate& heading) {
 const Unit* guess_length(const Coordinate& coordinate) {
   constexpr double shortest_nm = 100;
   constexpr double longest_nm = 30'000;
-  const auto [least, most] = coordinate.values.empty()
-                                 ? std::ranges::minmax({coordinate.first, coordinate.at(1)})
-                                 : std::ranges::minmax(coordinate.values);
+  const std::vector<double> known = coordinate.values.empty()
+                                        ? std::vector{coordinate.first, coordinate.at(1)}
+                                        : coordinate.values;
+  const double least = std::ranges::min(known);
+  const double most = std::ranges::max(known);
   for (const Unit* unit : {find_unit("nm"), find_unit("um")})
     if (least * unit->size >= shortest_nm && most * unit->size <= longest_nm) return unit;
   return nullptr;

@@ -67,8 +67,7 @@ struct Chooser {
                          channels - 1));
     const std::vector<double> positions = positions_of(*reading.channel_coordinate, channels);
     const std::vector<double> spacings = spacings_of(positions);
-    const auto [least, most] =
-        std::ranges::minmax({position_of(ends.first), position_of(ends.second)});
+    const auto [least, most] = std::minmax({position_of(ends.first), position_of(ends.second)});
     // Positions may have been stored as float32.
     constexpr double rounding = 2e-7;
     std::vector<Index> found;

@@ -127,9 +127,8 @@ class Matcher {
     if (!data_.reading.channel_coordinate) return false;
     const Coordinate& own = *data_.reading.channel_coordinate;
     const double factor = unit_factor(positions, own).value_or(NAN);
-    const auto [least, most] = std::ranges::minmax({own.at(0), own.at(data_.count - 1)});
-    const auto [from, to] =
-        std::ranges::minmax({positions.at(0), positions.at(sheet_.table.rows - 1)});
+    const auto [least, most] = std::minmax({own.at(0), own.at(data_.count - 1)});
+    const auto [from, to] = std::minmax({positions.at(0), positions.at(sheet_.table.rows - 1)});
     return std::abs(from * factor - least) + std::abs(to * factor - most) <
            2 * most_shift * (most - least);
   }
@@ -238,8 +237,7 @@ class Matcher {
     }
     const std::optional<Coordinate>& own = data_.reading.channel_coordinate;
     if (ranges.size() > 1 || !own || !is_known_unit(own->unit)) return ranges_text(ranges);
-    const auto [least, most] =
-        std::ranges::minmax({own->at(channels.front()), own->at(channels.back())});
+    const auto [least, most] = std::minmax({own->at(channels.front()), own->at(channels.back())});
     return fmt::format("{:.8g}-{:.8g}{}", least, most, own->unit);
   }
 

@@ -1,4 +1,4 @@
-"""Tables of known spectra, as users have them. Known columns come back in /mixing as they were read."""
+"""Tables of known spectra, as users have them. They come back in /mixing as they were read."""
 
 import json
 from pathlib import Path
@@ -124,7 +124,9 @@ def test_tables_that_do_not_fit(write, words):
 def test_a_dark_level_is_one_column():
     arguments = ["fit", data(wavelength_nm=NM), "--dry-run", "--offset"]
     assert "takes one" in refusal(*arguments, table(library()))
-    assert "--channels 400-580nm" in refusal(*arguments, table([[1], [2]], ["nm", "dark"], [0, 590]))
+    assert "--channels 400-580nm" in refusal(
+        *arguments, table([[1], [2]], ["nm", "dark"], [0, 590])
+    )
 
 
 def test_the_envi_library_as_it_is():

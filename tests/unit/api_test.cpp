@@ -221,6 +221,28 @@ TEST(Api, LoadsWhatItSaved) {
                 HasSubstr("`force`"));
   }
 }
+
+TEST(Api, ACallersCoordinatesChooseChannelsAndAreSaved) {
+  const Table x = to_table(draw({.sources = 2, .channels = 4, .samples = 1000}).x);
+  ArrayInfo info{.shape = {1000, 4},
+                 .type = value_type_of<double>,
+                 .coordinates = {Coordinate{"time", "s", {}, 2, 0.5},
+                                 Coordinate{"wavelength", "nm", {}, 400, 100}}};
+  const Result result =
+      fit(all_ranks(), {.arrays = {view_array(x.values.data(), info)}, .named_channels = "0.5um-"},
+          {.sources = 2});
+  EXPECT_THAT(result.model.channels_used, testing::ElementsAre(0, 1, 1, 1));
+  const Folder folder;
+  save(all_ranks(), result, {.path = folder / "a.h5"});
+  const Reading reading = load(all_ranks(), folder / "a.h5").model.reading;
+  EXPECT_EQ(reading.channel_coordinate.value().at(3), 700);
+  EXPECT_EQ(reading.channel_coordinate.value().unit, "nm");
+  EXPECT_EQ(reading.sample_coordinates.at(0).value().at(10), 7);
+
+  info.coordinates[1] = Coordinate{.values = {1, 2}};
+  EXPECT_THAT(refusal([&] { fit(all_ranks(), {{view_array(x.values.data(), info)}}, {}); }),
+              HasSubstr("coordinates do not go with the shape"));
+}
 #endif
 
 }  // namespace

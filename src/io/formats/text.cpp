@@ -390,7 +390,7 @@ void label_columns(Sheet& sheet, bool may_drop_labels) {
   const Names& names = sheet.columns.names;
   if (names.empty()) return;
   const bool has_corner = sheet.has_label_column && !parse_quantity(names[0]);
-  if (has_corner && !may_drop_labels) return;
+  if (sheet.has_label_column && !may_drop_labels) return;
   const Coordinate corner = parse_heading(has_corner && !sheet.rows.positions ? names[0] : "");
   std::optional<Coordinate> positions = positions_in(std::span(names).subspan(has_corner ? 1 : 0),
                                                      is_axis(corner) ? corner : Coordinate());
@@ -435,7 +435,7 @@ std::shared_ptr<Array> parse_text(std::string_view text, const std::string& plac
   sheet.columns.names = std::move(names);
   label_rows(sheet, rows, grid.dialect.separator, has_corner);
   // Under a header of words, a column of times stays a channel, and so is there when rebuilt.
-  label_columns(sheet, has_corner || !sheet.rows.positions);
+  label_columns(sheet, has_numeric_header || !sheet.rows.positions);
   if (has_corner) sheet.drop_label_column();
   return sheet_array(std::move(sheet));
 }
