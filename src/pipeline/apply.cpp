@@ -32,8 +32,8 @@ Account begin(const pipeline::Context& context, const Model& model, pipeline::En
     throw InputError(fmt::format("{}: has {} channels, and the model {}; check `channel_axes`",
                                  source.name(), source.channels(), model.mixing.rows));
   context.comm.fail_together([&] {
-    io::require_same_order(model.reading.channel_names, name_of(model),
-                           ends.reading().channel_names, source.name());
+    io::require_same_channels(model.reading, name_of(model), ends.reading(), source.name(),
+                              source.channels());
   });
   ends.claim_output();
   ends.stage();

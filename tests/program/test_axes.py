@@ -152,7 +152,6 @@ def test_joined_inputs():
     assert "has channel 0 at 440 nm" in info(blue, later)["notes"][0]
 
 
-@pytest.mark.xfail(strict=True, reason="apply does not call require_same_channels yet")
 def test_apply_refuses_other_wavelengths():
     fit(labelled(wavelength_nm=NM), "-k", 3)
     run("apply", "result.h5", labelled(wavelength_um=(NM + 2) / 1000), "-o", "near.h5")
