@@ -26,7 +26,7 @@ std::shared_ptr<Array> open_dataset(const Location& location);
 std::unique_ptr<const Record> open_record(const std::string& path);
 /// The file itself, and whatever others a dataset in it draws on; by default any dataset.
 std::vector<std::string> files_behind(const std::string& file, const std::string& dataset = {});
-Glimpse read_glimpse(const std::string& path, Index k);
+Glimpse read_glimpse(const std::string& path, const Portion& portion);
 
 /// The bytes of a small file, with a checksum on each dataset.
 std::string image_of(const std::function<void(Record&)>& write);

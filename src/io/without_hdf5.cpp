@@ -21,7 +21,7 @@ std::unique_ptr<const Record> open_record(const std::string& path) { refuse_hdf5
 std::vector<std::string> files_behind(const std::string& file, const std::string& /*dataset*/) {
   return {file};
 }
-Glimpse read_glimpse(const std::string& path, Index /*k*/) { refuse_hdf5(path); }
+Glimpse read_glimpse(const std::string& path, const Portion& /*portion*/) { refuse_hdf5(path); }
 std::string image_of(const std::function<void(Record&)>& /*write*/) { refuse_hdf5("`checkpoint`"); }
 void require_writable_by(const parallel::Ranks& /*comm*/) { refuse_hdf5("`path`"); }
 void create_hdf5(const std::string& path, const Contents& /*contents*/) { refuse_hdf5(path); }

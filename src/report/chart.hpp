@@ -7,6 +7,12 @@
 
 namespace orthant::report {
 
+/// In pixels; the height is without the axis below.
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
 struct Axis {
   std::string label;
   double low = 0;
@@ -14,23 +20,32 @@ struct Axis {
   bool is_logarithmic = false;
   /// For the whole numbers from 0, in place of ticks.
   std::vector<std::string> names;
+  /// It then takes no room, for a small chart or one that shares its neighbour's.
+  bool is_hidden = false;
+  /// Whether ticks lie only on whole numbers.
+  bool is_whole = false;
 
   /// Just covers the values that it can show.
   static Axis around(std::string label, std::span<const double> values,
                      bool is_logarithmic = false);
+  /// With room for a bar at each of 0, 1, ...; by name if all have one and they can be read.
+  static Axis of_bars(std::string label, Index count, const std::vector<std::string>& names);
+
+  Axis hidden(bool hides = true) const;
 };
 
 /// An SVG plot. Values that an axis cannot show, such as NaN, leave a gap.
 class Chart {
  public:
-  Chart(int width, int height, Axis x, Axis y);
+  Chart(Size size, Axis x, Axis y);
 
   /// Many points are drawn as their envelope, so that the size is bounded.
   /// @param series Picks the colour.
-  void line(std::span<const double> x, std::span<const double> y, int series = 0);
-  void dots(std::span<const double> x, std::span<const double> y, int series = 0);
-  /// From zero, or from the bottom.
-  void bars(std::span<const double> x, std::span<const double> y, double width);
+  void line(std::span<const double> x, std::span<const double> y, Index series);
+  void dots(std::span<const double> x, std::span<const double> y, Index series);
+  /// @param bases Where each begins; by default at zero, or at the bottom.
+  void bars(std::span<const double> x, std::span<const double> y, double width, Index series,
+            std::span<const double> bases = {});
   /// A dashed vertical line.
   void divide(double x);
 
@@ -39,15 +54,23 @@ class Chart {
  private:
   double across(double x) const;
   double up(double y) const;
-  std::string axes() const;
+  std::string x_axis() const;
+  std::string y_axis() const;
 
   int width_;
-  int height_;
   Axis x_;
   Axis y_;
+  double left_;
+  double right_;
   double bottom_;
+  double height_;
   std::string marks_;
 };
+
+/// More bars than this are too thin to name, and a line takes their place.
+inline constexpr Index most_bars = 40;
+/// Of the distance between bars.
+inline constexpr double bar_width = 0.75;
 
 /// 0, step, 2 step, ...
 std::vector<double> counting(Index count, double step = 1);

@@ -10,14 +10,13 @@
 namespace orthant::report {
 
 struct Finding {
-  enum class Level { sound, remark, doubt };
-
-  Level level;
+  bool is_sound = false;
   std::string topic;
   std::string text;
 };
 
 std::string headline_of(const Content& content);
+/// All but the doubts.
 std::vector<Finding> findings_of(const Content& content);
 /// The kinds of doubt that concern a source.
 std::vector<std::string> doubts_about(const Content& content, Index source);
