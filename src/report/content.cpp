@@ -94,7 +94,9 @@ Facts::Facts(const Json& json) {
 
 std::string Content::name_of(Index source) const {
   const std::vector<std::string>& names = model.source_names;
-  return source < std::ssize(names) && !names[source].empty()
+  // Beside known columns, the others are named by their numbers.
+  return source < std::ssize(names) && !names[source].empty() &&
+                 names[source] != fmt::format("source {}", source)
              ? fmt::format("{}: {}", source, names[source])
              : fmt::format("Source {}", source);
 }

@@ -90,7 +90,8 @@ std::string style_sheet() {
 
 std::string counted(double count, const std::string& noun) {
   std::string digits = fmt::format("{:.0f}", count);
-  for (Index place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  for (Index place = std::ssize(digits) - 3; place > 0; place -= 3)
+    digits.insert(digits.begin() + place, ',');
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 

@@ -163,7 +163,7 @@ std::string known_sentence(const Content& content) {
   std::vector<std::string> names = content.model.source_names;
   names.resize(static_cast<std::size_t>(std::clamp(known, 0.0, static_cast<double>(names.size()))));
   std::erase(names, "");
-  return fmt::format("The spectra of {}{} were known, and held fixed{}.",
+  return fmt::format("Known spectra were held fixed for {}{}{}.",
                      content.has_search() ? counted(known, "source") : "all sources",
                      names.empty() ? "" : " (" + listed(names) + ")",
                      content.has_search() ? "" : ", so none was estimated");
@@ -173,9 +173,11 @@ std::string count_sentence(const Content& content) {
   if (content.summary.selection.contains("bic"))
     return "The number of sources was chosen by the Bayesian information criterion.";
   if (content.options.has("variance-share"))
-    return fmt::format("The number of sources was that which holds {:g}% of the variance.", 100 * content.options.number("variance-share"));
-  return content.options.has("sources") ? "The number of sources was given."
-                   : "The number of sources was taken from the eigenvalues of the covariance.";
+    return fmt::format("The number of sources was that which holds {:g}% of the variance.",
+                       100 * content.options.number("variance-share"));
+  return content.options.has("sources")
+             ? "The number of sources was given."
+             : "The number of sources was taken from the eigenvalues of the covariance.";
 }
 
 std::string noise_sentence(const Content& content) {
@@ -194,12 +196,14 @@ std::string noise_sentence(const Content& content) {
 void describe_search(const Content& content, Writer& writer) {
   writer.say(count_sentence(content));
   writer.say(writer.cite(approach_of(content)));
-  if (content.fit.has("refinement") && !content.options.has("refine") &&
-      content.fit.text("optimizer") == "lbfgs")
+  const Facts& options = content.options;
+  const bool was_free = (!options.has("refine") || options.text("refine") == "auto") &&
+                        !options.has("fixed-columns") && !options.has("positive-mixing") &&
+                        options.text("optimizer") == "lbfgs";
+  if (content.fit.has("refinement") && was_free)
     writer.say("The program chose this model from the data.");
   writer.say(noise_sentence(content));
-  if (content.options.number("positive-mixing") != 0)
-    writer.say("The mixing was constrained to be non-negative.");
+  if (options.has("positive-mixing")) writer.say("The mixing was constrained to be non-negative.");
   if (content.model.levels.rows > 0) writer.say("Each input kept its own mean level.");
   if (const std::vector<double>& stability = content.summary.stability; !stability.empty())
     writer.say(fmt::format(

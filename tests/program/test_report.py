@@ -13,33 +13,88 @@ import h5py
 import numpy as np
 import pytest
 from PIL import Image
-from support import exponential, fit, mix, refusal, run, save, shared, simulate
+from support import ROOT, exponential, fit, load, mix, refusal, run, save, shared, simulate
 
 HOSTILE = "</script><b>"
+VIRIDIS = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
+COLOURS = np.array([[0, 114, 178], [230, 159, 0], [0, 158, 115]])
+MISSING = (180, 180, 180)
 
 
 class Page(HTMLParser):
+    """A page, or a part of one."""
+
     def __init__(self, html):
         super().__init__()
-        self.tags, self.pictures, self.text = [], [], ""
+        self.html, self.tags, self.pictures, self.text = html, [], [], ""
         self.feed(html)
-        self.headline = re.search('class="headline">(.*?)</p>', html)[1]
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         for name, value in attributes:
-            assert "nan" not in value.lower() or name in ("src", "aria-label")
-            if name in ("src", "href"):
+            assert not re.search("nan|inf", value) or name in ("src", "aria-label", "alt")
+            assert name != "href" or value.startswith("#")
+            if name == "src":
                 png = base64.b64decode(value.removeprefix("data:image/png;base64,"), validate=True)
                 self.pictures.append(np.array(Image.open(io.BytesIO(png)).convert("RGB")))
 
     def handle_data(self, data):
         self.text += data
 
+    def __getitem__(self, part):
+        return Page(self.html.split(f'<h2 id="{part}">')[1].split("<h2")[0])
 
-def report(**how):
-    run("report", "result.h5", "-o", "report.html", "--force", **how)
+    @property
+    def parts(self):
+        return re.findall('<h2 id="(.*?)">', self.html)
+
+    @property
+    def headline(self):
+        return Page(re.search('class="headline">(.*?)</p>', self.html)[1]).text
+
+    def maps(self):
+        """The values that a reader takes from each map by its scale, and that scale's ends."""
+        ends = re.findall('class="ends"><span>(.*?)</span> <span>(.*?)</span>', self.html)
+        shares = np.linspace(0, 1, 255)
+        ramp = np.transpose([np.interp(shares, np.linspace(0, 1, 5), part) for part in VIRIDIS.T])
+        for picture, (low, high) in zip(self.pictures, np.array(ends, float), strict=True):
+            share = shares[np.linalg.norm(picture[..., None, :] - ramp, axis=-1).argmin(axis=-1)]
+            values = np.where((picture == MISSING).all(axis=-1), np.nan, low + share * (high - low))
+            yield values, low, high
+
+    def curves(self):
+        """Each line's colour, and its points with y upwards."""
+        return [
+            (colour, np.array(re.findall(r"[ML]([-\d.]+) ([-\d.]+)", path), float) * [1, -1])
+            for colour, path in re.findall(r'<path class="line (\w+)[^"]*" d="(.*?)"', self.html)
+        ]
+
+
+def report(path="result.h5", **how):
+    run("report", path, "-o", "report.html", "--force", **how)
     return Page(Path("report.html").read_text())
+
+
+def assert_maps_show(part, truths):
+    for (seen, low, high), truth in zip(part.maps(), truths, strict=True):
+        np.testing.assert_allclose(seen, truth.clip(low, high), atol=0.03 * (high - low))
+        assert np.nanmean((truth < low) | (truth > high)) < 0.02
+
+
+def assert_proportional(seen, truth):
+    assert np.corrcoef(np.ravel(seen), np.ravel(truth))[0, 1] > 0.9999
+
+
+def by_source(*arrays):
+    return [layer for array in arrays for layer in np.moveaxis(array, -1, 0)]
+
+
+SPECTRA = np.exp(-0.5 * ((np.arange(48)[:, None] - [10, 24, 36]) / 6) ** 2) * [900, 600, 700]
+
+
+def scene(*shape, seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.dirichlet([0.3] * 3, shape) @ SPECTRA.T + rng.normal(0, 2, (*shape, 48))
 
 
 def test_maps_show_the_sources():
@@ -47,10 +102,147 @@ def test_maps_show_the_sources():
     result = fit(data, "--truth", data)
     page = report(ranks=2)
     assert page.headline.startswith("The fit converged. Nothing speaks against")
-    assert "Against the truth" in page.text and "Eigenvalues" in page.text
-    assert len(page.pictures) == page.tags.count("section") == 3
-    for i, picture in enumerate(page.pictures):
-        assert np.corrcoef(picture[..., 0].ravel(), result["sources"][..., i].ravel())[0, 1] > 0.99
+    assert "Against the truth" in page.text and "Eigenvalues" in page["checks"].text
+    assert "pectrum" not in page["checks"].text
+    for part in ("overview", "sources"):
+        assert_maps_show(page[part], by_source(result["sources"]))
+
+
+def test_a_scene_with_abundances():
+    mask = np.ones((30, 40))
+    mask[:5, :8] = 0
+    options = ("--abundances", "fractions", "--offset", 100, "--mask", save(mask, "mask.h5"))
+    result = fit(scene(30, 40) + 100, "-k", 3, *options)
+    page = report()
+    assert " ".join(page.parts) == "overview composite spectra residual offset sources checks methods"
+    assert_maps_show(page["overview"], by_source(result["abundances"]))
+    assert_maps_show(page["residual"], [result["residual"]])
+    assert f"{100 * result['lack_of_fit']:.3g}%" in page["residual"].text
+    blend = np.where(mask[..., None], result["abundances"] @ COLOURS, MISSING)
+    np.testing.assert_allclose(page["composite"].pictures[0], blend, atol=1)
+    colours, points = zip(*page["spectra"].curves(), strict=True)
+    assert colours == ("s0", "s1", "s2")
+    assert_proportional(np.array(points)[..., 1], result["endmembers"].T)
+    (_, mean), (_, offset) = page["offset"].curves()
+    assert_proportional([mean[:, 1], offset[:, 1]], [result["mean"], result["offset"]])
+    methods = page["methods"].text
+    for words in (
+        f"1,200 samples in 48 channels were separated into 3 sources with Orthant {result['version']}",
+        "left out 40 masked samples",
+        "known dark level",
+        "physical mixture",
+        "sum to one",
+        "Heinz",
+        "raised no doubt",
+    ):
+        assert words in methods
+    paragraph, *references = re.findall("<p>(.*?)</p>", page["methods"].html)
+    assert sorted(set(re.findall(r"\[\d\]", paragraph))) == [line[:3] for line in references]
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ("", "chose this model|Oja|taken from the eigenvalues", "Lawson|weighted"),
+        ("--refine none -k 0.999", "least negative|99.9% of the variance", "chose this model"),
+        ("--method ica --standardize -k 3", "Infomax|unit variance|was given", "Oja"),
+        ("--method ica --optimizer fastica --restarts 2", "Hyvärinen|2 restarts", "Infomax"),
+        ("--method noisy -k 2-3 --prior exponential", "Petersen|exponential|Bayesian", "Oja"),
+        ("--keep-outliers --max-iterations 2", "No sample was screened|--max-iter", "no doubt"),
+    ],
+)
+def test_the_methods_paragraph_tells_what_was_done(options, said, unsaid):
+    fit(exponential(3, samples=3000)[0], *options.split(), status=None)
+    text = report()["methods"].text
+    assert all(words in text for words in said.split("|")), text
+    assert not re.search(unsaid + "|@", text)
+
+
+def test_known_spectra_keep_their_names():
+    np.savetxt("known.csv", SPECTRA, delimiter=",", header="DAPI,<b>GFP,@oja", comments="")
+    fit(scene(20, 20), "--fixed-columns", "known.csv", "--abundances", "nonnegative")
+    page = report()
+    assert page.headline.startswith("All spectra were known.")
+    for part in ("overview", "composite", "spectra", "sources"):
+        assert "1: <b>GFP" in page[part].text
+    assert "all sources (DAPI, <b>GFP and @oja)" in page["methods"].text
+    assert not re.search("converged in|--restarts|sources' variance|Oja", page.text)
+
+
+@pytest.mark.parametrize("shapes", [[(20, 30)] * 3, [(20, 30), (25, 10)], [(3, 10, 20)] * 2])
+def test_every_input_is_shown(shapes):
+    paths = [save(scene(*shape, seed=i), f"in{i}.h5") for i, shape in enumerate(shapes)]
+    result = fit(*paths, "-k", 3, "--abundances", "nonnegative")
+    page = report()
+
+    def of_each(name):
+        if name not in result:
+            return [result[f"{name}_{i}"] for i in range(len(paths))]
+        return [x[1] if len(shapes[0]) == 3 else x for x in np.split(result[name], len(paths))]
+
+    assert_maps_show(page["overview"], by_source(*of_each("abundances")))
+    assert_maps_show(page["residual"], of_each("residual"))
+    assert len(page["composite"].pictures) == len(paths)
+    assert all(path in page["overview"].text for path in paths)
+
+
+def test_what_is_cut_is_said():
+    paths = [save(scene(4, 4, seed=i), f"in{i}.h5") for i in range(103)]
+    fit(*paths, "-k", 3)
+    page = report()["overview"]
+    assert "first 100 of 103 inputs" in page.text and len(page.pictures) == 700
+
+
+def test_a_few_mixtures_are_stacked_bars():
+    np.save("known.npy", SPECTRA)
+    paths = [save(x[None], f"tube{i}.h5") for i, x in enumerate(scene(9))]
+    result = fit(*paths, "--fixed-columns", "known.npy", "--abundances", "fractions")
+    part = report()["composite"]
+    bars = np.array(re.findall(r"M[\d.]+ ([\d.]+)V([\d.]+)H", part.html), float).reshape(3, 9, 2)
+    np.testing.assert_array_equal(bars[1:, :, 0], bars[:-1, :, 1])
+    assert_proportional(bars[..., 0] - bars[..., 1], result["abundances"].T)
+    assert "tube8" in part.text
+
+
+def test_signed_sources_are_traces_without_clutter():
+    result = fit(mix(np.random.default_rng(0).laplace(size=(700, 3)))[0] + 5, "--method", "ica")
+    page = report()
+    assert page.parts == ["overview", "sources", "checks", "methods"]
+    for (_, points), source in zip(page["overview"].curves(), result["sources"].T, strict=True):
+        assert_proportional(points[:, 1], source)
+
+
+def test_the_output_of_apply():
+    fit(scene(20, 30), "-k", 3)
+    other = save(scene(15, 25, seed=1), "other.h5")
+    run("apply", "result.h5", other, "-o", "out.h5", "--abundances", "fractions")
+    page = report("out.h5")
+    assert_maps_show(page["overview"], by_source(load("out.h5")["abundances"]))
+    assert "Nothing speaks against the fit" in page.headline and "not checked" in page.headline
+    assert "then applied" in page["methods"].text and "other.h5" in page.text
+    os.mkdir("moved")
+    for name in ("out.h5", "result.h5"):
+        shutil.move(name, "moved")
+    assert report("moved/out.h5").headline == page.headline
+    fit(other, "-k", 3)
+    shutil.move("result.h5", "moved/result.h5")
+    page = report("moved/out.h5")
+    assert "unknown" in page.headline and not re.search("Nothing speaks|no doubt", page.text)
+    assert page.parts[:4] == ["overview", "composite", "spectra", "residual"]
+    os.remove("moved/result.h5")
+    assert report("moved/out.h5").html == page.html
+
+
+def test_the_output_of_the_first_apply_needs_its_result():
+    frozen = ROOT / "tests/formats/nonneg-1.h5"
+    with h5py.File("out.h5", "w") as file:
+        file["sources"] = sources = load(frozen)["sources"].reshape(20, 20, 2)
+        file.attrs.update(format_version=1, version="0.1.0", result="old.h5", inputs=["new.h5:/x"])
+    assert "old.h5, cannot be read" in refusal("report", "out.h5", "-o", "report.html")
+    shutil.copy(frozen, "old.h5")
+    page = report("out.h5")
+    assert "unchecked" in page.headline and "new.h5" in page.text
+    assert_maps_show(page["overview"], by_source(sources))
 
 
 def test_the_verdict_names_what_is_wrong():
@@ -75,7 +267,7 @@ def test_any_shape_and_any_gaps(shape):
     fit(x.reshape(*shape, 2), "--channel-axis", len(shape))
     page = report()
     assert page.tags.count("section") == 2
-    assert len(page.pictures) == (2 if min(shape) > 1 and len(shape) > 1 else 0)
+    assert len(page["overview"].pictures) == (2 if min(shape) > 1 and len(shape) > 1 else 0)
 
 
 @pytest.mark.parametrize("shape", [(10**11,), (300000, 300000)])
@@ -90,7 +282,31 @@ def test_a_result_of_terabytes_is_only_sampled(shape):
 def test_bad_files_are_refused():
     assert "not a result" in refusal("report", save(np.eye(3)), "-o", "report.html", ranks=2)
     fit(exponential()[0])
+    run("rebuild", "result.h5", "x.h5", "-o", "again.h5")
+    assert "not a result" in refusal("report", "again.h5", "-o", "report.html")
     assert "also an input" in refusal("report", "result.h5", "-o", "result.h5", "--force")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("abundances", (10, 20, 2)), ("residual", (20, 10)), ("residual", None), ("sources", (3,))],
+)
+def test_a_damaged_file_gets_one_message(name, shape):
+    fit(scene(10, 20), "-k", 3, "--abundances", "nonnegative")
+    with h5py.File("result.h5", "r+") as file:
+        del file[name]
+        if shape:
+            file[name] = np.ones(shape)
+    assert f"result.h5:/{name}: " in refusal("report", "result.h5", "-o", "report.html")
+
+
+@pytest.mark.parametrize("shape", [(10, 20), (200,), (20,)])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0, -3e38])
+def test_values_without_a_range_are_drawn(shape, value):
+    fit(scene(*shape), "-k", 3, "--positive-mixing", "--abundances", "nonnegative", status=None)
+    with h5py.File("result.h5", "r+") as file:
+        file["abundances"][...] = file["residual"][...] = value
+    assert not re.search(r"\b(nan|inf)\b", report().text)
 
 
 def in_browser():
@@ -117,12 +333,12 @@ def test_a_browser_shows_it_and_names_stay_text():
         file["<"].create_dataset("names", data=[HOSTILE, "\"'><img src=x>", "&amp;"])
     fit("mix.h5:/" + HOSTILE)
     written = report()
-    assert written.text.count(HOSTILE) == 2 + 3  # the input twice, and a channel in each source
+    assert written["sources"].text.count(HOSTILE) == 3  # a channel in each source
     shown, screenshot = in_browser()
     for page in (written, shown):
-        assert "script" not in page.tags and "b" not in page.tags and len(page.pictures) == 3
+        assert "script" not in page.tags and "b" not in page.tags and len(page.pictures) == 7
         assert HOSTILE in page.text and "&amp;" in page.text
-    assert (screenshot < 60).sum() > 5000  # the first map's dark parts
+    assert (screenshot < 100).sum() > 5000  # the first map's dark parts
 
 
 @pytest.mark.parametrize(

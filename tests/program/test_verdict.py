@@ -40,7 +40,7 @@ def test_all_tell_the_same_doubts():
     assert done.stderr == f"doubt: {doubt}\n"
     assert json.loads(done.stdout)["doubts"] == [doubt]
     assert json.loads(run("info", "result.h5", "--json").stdout)["doubts"] == [doubt]
-    assert page().count(doubt) == 1
+    assert page().count(doubt) == 2  # at the top, and in the paragraph for a methods section
 
 
 def test_doubts_spell_options_as_the_command_line_does():
