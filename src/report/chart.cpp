@@ -19,6 +19,8 @@ constexpr double top_margin = 7;
 constexpr double bare_margin = 3;
 constexpr double ticks_height = 34;
 constexpr double letter_width = 5.6;
+/// Asking for so many gives at least two, as round steps are up to 2.5 times too long.
+constexpr double least_ticks = 5;
 /// Longer names would take the room of the plot.
 constexpr std::size_t most_letters = 18;
 
@@ -163,7 +165,7 @@ std::string Chart::x_axis() const {
         R"svg(<text class="name" transform="translate({:.1f} {})rotate(-90)" text-anchor="end">{}</text>)svg",
         across(static_cast<double>(i)) + 3, bottom_ + 3, escape(shortened(x_.names[i])));
   if (!x_.names.empty()) return text;
-  for (const double x : ticks(x_, (right_ - left_) / 50))
+  for (const double x : ticks(x_, std::max((right_ - left_) / 60, least_ticks)))
     text += fmt::format(
         R"(<path class="edge" d="M{0:.1f} {1}v3"/><text x="{0:.1f}" y="{2}" text-anchor="middle">{3:.7g}</text>)",
         across(x), bottom_, bottom_ + 14, x + 0.0);
@@ -177,7 +179,7 @@ std::string Chart::y_axis() const {
   };
   if (y_.is_hidden) return y_.low <= 0 && y_.high >= 0 ? grid(0) : "";
   std::string text;
-  for (const double y : ticks(y_, std::max((bottom_ - top_margin) / 26, 5.0)))
+  for (const double y : ticks(y_, std::max((bottom_ - top_margin) / 26, least_ticks)))
     text += grid(y) + fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end">{:.6g}</text>)",
                                   left_ - 4, up(y) + 3, y + 0.0);
   return text +

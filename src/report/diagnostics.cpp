@@ -43,10 +43,10 @@ std::string history_chart(const History& history, const std::vector<std::string>
 }  // namespace
 
 std::string histogram_figure(const Look& look, Size size) {
-  const double width = (look.high - look.low) / static_cast<double>(look.density.size());
+  const double width = (look.high - look.first_bin) / static_cast<double>(look.density.size());
   std::vector<double> centres = counting(std::ssize(look.density), width);
-  for (double& centre : centres) centre += look.low + width / 2;
-  Chart chart(size, Axis::around(look.quantity, std::array{look.low, look.high}),
+  for (double& centre : centres) centre += look.first_bin + width / 2;
+  Chart chart(size, Axis::around(look.quantity, std::array{look.first_bin, look.high}),
               Axis::around("density", std::array{0.0, std::ranges::max(look.density)}));
   chart.bars(centres, look.density, width, look.series);
   return figure(chart.svg(), fmt::format("Skewness {:.2f}, excess kurtosis {:.1f}", look.skewness,

@@ -43,7 +43,8 @@ Finding count_finding(const Content& content) {
 
 Finding residual_finding(const Content& content) {
   return {remark, "Residual",
-          fmt::format("It is {:.3g}% of the variance; as many sources leave at least {:.3g}%.",
+          fmt::format("{:.3g}% of the variance lies outside the columns' span; as many sources "
+                      "leave at least {:.3g}%.",
                       100 * content.fit.number("residual_share"),
                       100 * content.fit.number("least_residual_share"))};
 }

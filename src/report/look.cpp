@@ -49,6 +49,7 @@ void measure(std::vector<double>& values, Look& look) {
 Look scaled(const Content& content, Look look, bool is_non_negative, double pure) {
   std::vector<double> values = finite_values(content, look);
   measure(values, look);
+  const double low_quantile = look.low;
   if (pure > 0) look.high = std::max(look.high, std::min(look.most, pure));
   if (look.high <= look.low) look.high = look.most;
   look.is_signed = !is_non_negative && std::min(-look.low, look.high) >
@@ -67,11 +68,12 @@ Look scaled(const Content& content, Look look, bool is_non_negative, double pure
 
   const auto count = static_cast<double>(values.size());
   const Index bins = std::clamp<Index>(std::lround(std::sqrt(count)), 1, most_bins);
-  const double width = (look.high - look.low) / static_cast<double>(bins);
+  look.first_bin = std::min(look.low, low_quantile);
+  const double width = (look.high - look.first_bin) / static_cast<double>(bins);
   look.density.resize(bins);
   for (const double value : values)
-    if (value >= look.low && value <= look.high)
-      look.density[std::min(static_cast<Index>((value - look.low) / width), bins - 1)] +=
+    if (value >= look.first_bin && value <= look.high)
+      look.density[std::min(static_cast<Index>((value - look.first_bin) / width), bins - 1)] +=
           1 / (count * width);
   return look;
 }

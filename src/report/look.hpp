@@ -24,12 +24,13 @@ struct Look {
   double mean = 0;
   double skewness = 0;
   double kurtosis = 0;  ///< Excess.
-  /// The ends of a map's scale, and of the histogram. A few values may lie beyond.
+  /// The ends of a map's scale. A few values may lie beyond.
   double low = 0;
   double high = 1;
   /// Whether the scale is even about zero.
   bool is_signed = false;
-  /// In even bins from `low` to `high`.
+  /// In even bins up to `high`. They also hold what noise takes below a scale that begins at zero.
+  double first_bin = 0;
   std::vector<double> density;
 
   const Glimpse& in(const Panel& panel) const { return panel.*part; }

@@ -34,10 +34,12 @@ std::string about_page(const Content& content) {
   if (!inputs.empty()) text += " of " + inputs[0];
   if (inputs.size() > 1)
     text += " and " + counted(static_cast<double>(inputs.size() - 1), "more input");
-  return text +
-         (content.is_applied() ? ", by applying the model of " + content.own.text("result")
-                               : ", by Orthant's method " + content.fit.text("method")) +
-         ".";
+  if (content.is_applied())
+    return text + ", by applying the model of " + content.own.text("result") + ".";
+  return text + ", by Orthant's method " + content.fit.text("method") +
+         (content.fit.number("signed") != 0
+              ? ", which found them signed and gave the ordinary ICA solution."
+              : ".");
 }
 
 std::string verdict_html(const Content& content) {

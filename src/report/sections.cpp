@@ -66,7 +66,7 @@ std::string overview_of(const Content& content, const std::vector<Look>& looks, 
   std::string html = panel.name.empty() ? "" : "<h3>" + escape(panel.name) + "</h3>\n";
   html += paragraph(panel.is_map() ? about_maps(panel) : about_traces(panel));
   if (panel.is_map()) {
-    const int side = width_among(std::clamp<Index>(count, is_crowded ? 6 : 4, is_crowded ? 8 : 6));
+    const int side = width_among(std::clamp<Index>(count, is_crowded ? 6 : 3, is_crowded ? 8 : 6));
     return html + row(joined(threads, count, [&](Index i) {
              const Size size{width_of_map(panel, side), side / 4};
              return "<figure>" + title_of(content, looks[i]) + map_of(panel, looks[i], side) +

@@ -16,7 +16,8 @@ from PIL import Image
 from support import ROOT, exponential, fit, load, mix, refusal, run, save, shared, simulate
 
 HOSTILE = "</script><b>"
-VIRIDIS = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])
+STOPS = "440154 472d7b 3b528b 2c728e 21918c 28ae80 5ec962 addc30 fde725"
+VIRIDIS = np.array(list(bytes.fromhex(STOPS))).reshape(-1, 3)
 COLOURS = np.array([[0, 114, 178], [230, 159, 0], [0, 158, 115]])
 MISSING = (180, 180, 180)
 
@@ -56,7 +57,7 @@ class Page(HTMLParser):
         """The values that a reader takes from each map by its scale, and that scale's ends."""
         ends = re.findall('class="ends"><span>(.*?)</span> <span>(.*?)</span>', self.html)
         shares = np.linspace(0, 1, 255)
-        ramp = np.transpose([np.interp(shares, np.linspace(0, 1, 5), part) for part in VIRIDIS.T])
+        ramp = np.transpose([np.interp(shares, np.linspace(0, 1, 9), part) for part in VIRIDIS.T])
         for picture, (low, high) in zip(self.pictures, np.array(ends, float), strict=True):
             share = shares[np.linalg.norm(picture[..., None, :] - ramp, axis=-1).argmin(axis=-1)]
             values = np.where((picture == MISSING).all(axis=-1), np.nan, low + share * (high - low))
@@ -77,8 +78,8 @@ def report(path="result.h5", **how):
 
 def assert_maps_show(part, truths):
     for (seen, low, high), truth in zip(part.maps(), truths, strict=True):
-        np.testing.assert_allclose(seen, truth.clip(low, high), atol=0.03 * (high - low))
-        assert np.nanmean((truth < low) | (truth > high)) < 0.02
+        np.testing.assert_allclose(seen, truth.clip(low, high), atol=0.01 * (high - low))
+        assert np.mean(truth > 1.01 * high) < 0.02 and low <= max(np.nanquantile(truth, 0.02), 0)
 
 
 def assert_proportional(seen, truth):
@@ -176,7 +177,7 @@ def test_every_input_is_shown(shapes):
     page = report()
 
     def of_each(name):
-        if name not in result:
+        if f"{name}_0" in result:
             return [result[f"{name}_{i}"] for i in range(len(paths))]
         return [x[1] if len(shapes[0]) == 3 else x for x in np.split(result[name], len(paths))]
 
@@ -188,7 +189,7 @@ def test_every_input_is_shown(shapes):
 
 def test_what_is_cut_is_said():
     paths = [save(scene(4, 4, seed=i), f"in{i}.h5") for i in range(103)]
-    fit(*paths, "-k", 3)
+    fit(*paths, "-k", 3, "--channel-axis", 2)
     page = report()["overview"]
     assert "first 100 of 103 inputs" in page.text and len(page.pictures) == 700
 
@@ -196,7 +197,8 @@ def test_what_is_cut_is_said():
 def test_a_few_mixtures_are_stacked_bars():
     np.save("known.npy", SPECTRA)
     paths = [save(x[None], f"tube{i}.h5") for i, x in enumerate(scene(9))]
-    result = fit(*paths, "--fixed-columns", "known.npy", "--abundances", "fractions")
+    options = ("--channel-axis", 1, "--fixed-columns", "known.npy", "--abundances", "fractions")
+    result = fit(*paths, *options)
     part = report()["composite"]
     bars = np.array(re.findall(r"M[\d.]+ ([\d.]+)V([\d.]+)H", part.html), float).reshape(3, 9, 2)
     np.testing.assert_array_equal(bars[1:, :, 0], bars[:-1, :, 1])
@@ -300,10 +302,10 @@ def test_a_damaged_file_gets_one_message(name, shape):
     assert f"result.h5:/{name}: " in refusal("report", "result.h5", "-o", "report.html")
 
 
-@pytest.mark.parametrize("shape", [(10, 20), (200,), (20,)])
+@pytest.mark.parametrize("shape", [(10, 20), (200,), (30,)])
 @pytest.mark.parametrize("value", [np.nan, np.inf, 0, -3e38])
 def test_values_without_a_range_are_drawn(shape, value):
-    fit(scene(*shape), "-k", 3, "--positive-mixing", "--abundances", "nonnegative", status=None)
+    fit(scene(*shape), "-k", 3, "--channel-axis", len(shape), "--abundances", "nonnegative")
     with h5py.File("result.h5", "r+") as file:
         file["abundances"][...] = file["residual"][...] = value
     assert not re.search(r"\b(nan|inf)\b", report().text)
