@@ -110,7 +110,9 @@ double Chart::up(double y) const { return bottom_ - (bottom_ - top_margin) * sha
 
 void Chart::line(std::span<const double> x, std::span<const double> y, Index series) {
   const std::size_t count = std::min(x.size(), y.size());
-  const std::size_t group = count / width_ + 1;
+  if (count == 0) return;
+  const double pixels = std::fmax(std::abs(across(x[count - 1]) - across(x[0])), 1);
+  const auto group = static_cast<std::size_t>(static_cast<double>(count) / pixels) + 1;
   std::string path;
   char verb = 'M';
   for (std::size_t first = 0; first < count; first += group) {

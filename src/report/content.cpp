@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <regex>
 
 #include "io/container.hpp"
 #include "io/results/result_file.hpp"
@@ -13,11 +12,9 @@ namespace {
 
 /// Version 0.1.0 recorded no coordinate, but copied the input's labels.
 std::optional<Coordinate> copied_coordinate(const Record& file, Index channels) {
-  const std::regex physical("/[^/]{0,40}(wave|energ|freq|shift|mass|lambda|emission)[^/]{0,40}",
-                            std::regex::icase);
   for (const Entry& entry : file.entries())
-    if (entry.is_numeric && entry.shape == Shape{channels} &&
-        std::regex_match(entry.path, physical))
+    if (entry.is_numeric && entry.shape == Shape{channels} && entry.path.rfind('/') == 0 &&
+        is_spectral(entry.path))
       return Coordinate{.name = entry.path.substr(1), .values = file.read(entry.path).values};
   return std::nullopt;
 }

@@ -69,8 +69,10 @@ std::string framed(const Panel& panel, const std::string& name, const std::strin
   const Extent extent = extent_of(panel);
   const int width = width_of_map(panel, side);
   return fmt::format(
-      R"(<div style="width:{1}px;max-width:100%"><img alt="{0}" style="width:100%;aspect-ratio:{2:.4f}" src="{3}">{4}{5}</div>)",
-      escape(name), width, drawn_aspect(extent), url, scale, scale_bar(extent));
+      R"(<div style="width:{1}px;max-width:100%"><img alt="{0}" class="{6}" style="width:100%;aspect-ratio:{2:.4f}" src="{3}">{4}{5}</div>)",
+      escape(name), width, drawn_aspect(extent), url, scale, scale_bar(extent),
+      // Enlarged points stay square, and shrunk ones are averaged.
+      panel.amounts.map_width < width ? "coarse" : "");
 }
 
 Eigen::ArrayXf shares_of(const Panel& panel, const Look& look) {

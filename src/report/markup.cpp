@@ -30,7 +30,7 @@ figcaption, .title { font-size: 12px; width: 0; min-width: 100% } figcaption { t
   white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
 .strip { display: flex; gap: 8px; align-items: flex-start } .strip .title { width: 120px; min-width: 120px; white-space: normal }
 .strip svg { min-width: 0 } .legend { display: flex; flex-wrap: wrap; gap: 0 18px; font-size: 13px; margin: 0 0 8px }
-svg, img { display: block; max-width: 100% } img { image-rendering: pixelated; outline: 1px solid #dde2e9 }
+svg, img { display: block; max-width: 100% } img { outline: 1px solid #dde2e9 } .coarse { image-rendering: pixelated }
 .ramp { height: 7px; margin-top: 3px } .ends { display: flex; justify-content: space-between }
 .ends, .length { font-size: 11px; color: #5b6675; white-space: nowrap }
 .length { border-top: 3px solid #1d2430; margin-top: 4px }

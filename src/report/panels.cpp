@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <regex>
 
 #include "base/shape.hpp"
 #include "io/container.hpp"
@@ -97,6 +98,11 @@ Panel panel_of(const Shape& shape, const std::vector<std::optional<Coordinate>>&
 }
 
 }  // namespace
+
+bool is_spectral(const std::string& name) {
+  static const std::regex words("wave|energ|freq|shift|mass|lambda|emission", std::regex::icase);
+  return std::regex_search(name, words);
+}
 
 bool can_place(const Coordinate& coordinate, Index count) {
   const std::vector<double>& values = coordinate.values;

@@ -42,6 +42,8 @@ inline constexpr Index most_sources_shown = 256;
 /// Reads a bounded part of the file. Throws `InputError`.
 Panels read_panels(const Record& file, const Model& model, bool has_abundances);
 
+/// Whether an axis of this name is one of wavelengths, energies or the like.
+bool is_spectral(const std::string& name);
 /// Whether it can place this many entries on an axis: finite, and nearly all in order.
 bool can_place(const Coordinate& coordinate, Index count);
 

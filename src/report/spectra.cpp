@@ -11,6 +11,8 @@ namespace {
 
 /// A step this many times its neighbours' is where bands were cut out, and no line crosses it.
 constexpr double least_gap = 4;
+/// Of the axis: a narrower gap would not show.
+constexpr double least_gap_share = 0.005;
 /// A spectrum this many times lower than another is hard to read beside it.
 constexpr double most_unlike_peaks = 4;
 
@@ -35,10 +37,12 @@ Curve column_curve(const Content& content, Index source) {
 void draw_bands(Chart& chart, std::span<const double> places, const Curve& curve) {
   const Index count = std::ssize(places);
   const auto step = [&](Index i) { return std::abs(places[i] - places[i - 1]); };
+  const auto follows_gap = [&](Index i) {
+    return i > 1 && i + 1 < count && step(i) > least_gap * std::max(step(i - 1), step(i + 1)) &&
+           step(i) > least_gap_share * std::abs(places.back() - places.front());
+  };
   for (Index first = 0, end = 1; end <= count; ++end) {
-    if (end < count && (end < 2 || end + 1 == count ||
-                        step(end) <= least_gap * std::max(step(end - 1), step(end + 1))))
-      continue;
+    if (end < count && !follows_gap(end)) continue;
     chart.line(places.subspan(first, end - first),
                std::span(curve.values).subspan(first, end - first), curve.series);
     first = end;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <regex>
 
 #include "report/markup.hpp"
 
@@ -82,8 +81,7 @@ bool has_bars(const Panel& panel) {
 }
 
 bool is_along_spectrum(const Panel& panel) {
-  static const std::regex spectral("wave|energ|freq|shift|mass|lambda|emission", std::regex::icase);
-  return !panel.is_map() && std::regex_search(sample_label(panel), spectral);
+  return !panel.is_map() && is_spectral(sample_label(panel));
 }
 
 std::string trace_of(const Panel& panel, const Look& look, Size size, bool has_x, bool has_y) {
