@@ -13,6 +13,9 @@
 namespace orthant::report {
 namespace {
 
+/// Relative; it allows for the rounding of stored samples.
+constexpr double same_within = 1e-6;
+
 using Named = std::pair<std::string_view, std::string_view>;
 
 /// Sentences cite these by their keys.
@@ -140,7 +143,7 @@ std::string selection_sentences(const Facts& fit) {
         Named("outliers", "outlier"), Named("saturated_samples", "saturated sample")})
     if (const double count = fit.number(std::string(name)); count > 0)
       left_out.push_back(counted(count, std::string(noun)));
-  if (fit.has("fit_masks")) left_out.emplace_back("the samples outside a mask for fitting");
+  if (fit.has("fit_masks")) left_out.emplace_back("the samples that a further mask excluded from it");
   return left_out.empty() ? "" : "The fit left out " + listed(left_out) + ".";
 }
 
@@ -151,7 +154,7 @@ std::string weights_sentence(const Content& content) {
     return "The channels were weighted for photon noise, by the inverse root of their means.";
   std::vector<double> weights = content.model.channel_weights;
   std::erase(weights, 0);
-  const bool are_even = weights.empty() || to_vector(weights).isApproxToConstant(weights[0], 1e-6);
+  const bool are_even = weights.empty() || to_vector(weights).isApproxToConstant(weights[0], same_within);
   return are_even || !content.has_fit() ? ""
                                         : "The channels were weighted by their estimated noise.";
 }
@@ -227,14 +230,15 @@ std::string doubts_sentence(const Content& content) {
 }  // namespace
 
 std::string offset_sentence(const Content& content) {
-  if (content.options.has("offset")) return "A known dark level was subtracted.";
+  const std::string refinement = content.fit.text("refinement");
+if (content.options.has("offset")) return refinement == "shape" || refinement == "floor" || refinement == "ica" ? "A known dark level was subtracted, and the fit was free to add an offset to it." : "A known dark level was subtracted.";
   if (content.fit.has("dark_level"))
     return fmt::format(
         "A dark level, of {:.4g} on average, was estimated from the data and subtracted.",
         content.fit.number("dark_level"));
-  if (!content.has_fit() || to_vector(content.model.offset).isZero(0)) return {};
-  return content.is_non_negative() ? "An offset was estimated from the data and subtracted."
-                                   : "Each channel's mean was subtracted.";
+  const Vector offset = to_vector(content.model.offset);
+if (!content.has_fit() || offset.isZero(0)) return {};
+return offset.isApprox(to_vector(content.model.mean), same_within) ? "Each channel's mean was subtracted." : "An offset was estimated from the data and subtracted.";
 }
 
 MethodsText methods_text(const Content& content) {
