@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/units.hpp"
 #include "io/container.hpp"
 #include "io/results/result_file.hpp"
 
@@ -12,10 +13,11 @@ namespace {
 
 /// Version 0.1.0 recorded no coordinate, but copied the input's labels.
 std::optional<Coordinate> copied_coordinate(const Record& file, Index channels) {
-  for (const Entry& entry : file.entries())
-    if (entry.is_numeric && entry.shape == Shape{channels} && entry.path.rfind('/') == 0 &&
-        is_spectral(entry.path))
-      return Coordinate{.name = entry.path.substr(1), .values = file.read(entry.path).values};
+  for (const Entry& entry : file.entries()) {
+    if (!entry.is_numeric || entry.shape != Shape{channels} || entry.path.rfind('/') != 0) continue;
+    if (const Coordinate heading = parse_heading(entry.path.substr(1)); is_axis(heading))
+      return with_positions(heading, file.read(entry.path).values);
+  }
   return std::nullopt;
 }
 

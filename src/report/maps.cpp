@@ -14,8 +14,6 @@ namespace {
 
 /// A narrower map is stretched to this, or it would show nothing.
 constexpr double most_aspect = 4;
-/// Positions that stray from an even grid by this share of its length get no scale bar.
-constexpr double most_unevenness = 0.01;
 /// Of a map's width.
 constexpr double longest_bar = 0.4;
 /// Room for both ends of the scale, in pixels.
@@ -30,14 +28,10 @@ struct Extent {
 
 /// Of an axis whose entries are evenly spaced.
 std::optional<double> length_along(const std::optional<Coordinate>& coordinate, Index count) {
-  if (!coordinate) return std::nullopt;
-  const double span = coordinate->at(count - 1) - coordinate->at(0);
-  const double step = span / static_cast<double>(count - 1);
-  for (Index i = 0; i < std::ssize(coordinate->values); ++i)
-    if (std::abs(coordinate->at(i) - coordinate->at(0) - step * static_cast<double>(i)) >
-        most_unevenness * std::abs(span))
-      return std::nullopt;
-  const double length = std::abs(span + step);
+  if (!coordinate || (!coordinate->values.empty() && !is_even(coordinate->values)))
+    return std::nullopt;
+  const double length = std::abs(coordinate->at(count - 1) - coordinate->at(0)) *
+                        static_cast<double>(count) / static_cast<double>(count - 1);
   return std::isnormal(length) ? std::optional(length) : std::nullopt;
 }
 
@@ -113,14 +107,11 @@ std::string about_maps(const Panel& panel) {
     const Index count = panel.shape[axis];
     if (axis < axes - 2) {
       text += fmt::format(" The maps show slice {} of 0 to {}", count / 2, count - 1);
-      text += coordinate
-                  ? fmt::format(", at {} {:.5g}.", with_unit(coordinate->name, coordinate->unit),
-                                coordinate->at(count / 2))
-                  : ".";
+      text +=
+          coordinate ? ", at " + position_text(coordinate->at(count / 2), *coordinate) + "." : ".";
     } else if (coordinate) {
-      text += fmt::format(" {}: {} from {:.7g} to {:.7g}.", axis == axes - 1 ? "Across" : "Down",
-                          with_unit(coordinate->name, coordinate->unit), coordinate->at(0),
-                          coordinate->at(count - 1));
+      text += fmt::format(" {}: {}.", axis == axes - 1 ? "Across" : "Down",
+                          coordinate_text(*coordinate, count));
     }
   }
   const Glimpse& glimpse = panel.amounts;

@@ -127,8 +127,7 @@ std::string data_sentence(const Content& content) {
   std::string text = counted(static_cast<double>(d), "channel");
   if (used < d) text = fmt::format("{} of {}", used, text);
   if (const std::optional<Coordinate>& axis = content.model.reading.channel_coordinate)
-    text += fmt::format(" ({} {:.5g} to {:.5g}{}{})", axis->name, axis->at(0), axis->at(d - 1),
-                        axis->unit.empty() ? "" : " ", axis->unit);
+    text += fmt::format(" ({})", coordinate_text(*axis, d));
   if (content.has_fit()) text = counted(content.fit.number("samples"), "sample") + " in " + text;
   if (content.fit.texts.contains("inputs") && content.fit.texts.at("inputs").size() > 1)
     text += fmt::format(", joined from {} inputs,", content.fit.texts.at("inputs").size());
@@ -143,7 +142,8 @@ std::string selection_sentences(const Facts& fit) {
         Named("outliers", "outlier"), Named("saturated_samples", "saturated sample")})
     if (const double count = fit.number(std::string(name)); count > 0)
       left_out.push_back(counted(count, std::string(noun)));
-  if (fit.has("fit_masks")) left_out.emplace_back("the samples that a further mask excluded from it");
+  if (fit.has("fit_masks"))
+    left_out.emplace_back("the samples that a further mask excluded from it");
   return left_out.empty() ? "" : "The fit left out " + listed(left_out) + ".";
 }
 
@@ -154,7 +154,8 @@ std::string weights_sentence(const Content& content) {
     return "The channels were weighted for photon noise, by the inverse root of their means.";
   std::vector<double> weights = content.model.channel_weights;
   std::erase(weights, 0);
-  const bool are_even = weights.empty() || to_vector(weights).isApproxToConstant(weights[0], same_within);
+  const bool are_even =
+      weights.empty() || to_vector(weights).isApproxToConstant(weights[0], same_within);
   return are_even || !content.has_fit() ? ""
                                         : "The channels were weighted by their estimated noise.";
 }
@@ -231,14 +232,19 @@ std::string doubts_sentence(const Content& content) {
 
 std::string offset_sentence(const Content& content) {
   const std::string refinement = content.fit.text("refinement");
-if (content.options.has("offset")) return refinement == "shape" || refinement == "floor" || refinement == "ica" ? "A known dark level was subtracted, and the fit was free to add an offset to it." : "A known dark level was subtracted.";
+  if (content.options.has("offset"))
+    return refinement == "shape" || refinement == "floor" || refinement == "ica"
+               ? "A known dark level was subtracted, and the fit was free to add an offset to it."
+               : "A known dark level was subtracted.";
   if (content.fit.has("dark_level"))
     return fmt::format(
         "A dark level, of {:.4g} on average, was estimated from the data and subtracted.",
         content.fit.number("dark_level"));
   const Vector offset = to_vector(content.model.offset);
-if (!content.has_fit() || offset.isZero(0)) return {};
-return offset.isApprox(to_vector(content.model.mean), same_within) ? "Each channel's mean was subtracted." : "An offset was estimated from the data and subtracted.";
+  if (!content.has_fit() || offset.isZero(0)) return {};
+  return offset.isApprox(to_vector(content.model.mean), same_within)
+             ? "Each channel's mean was subtracted."
+             : "An offset was estimated from the data and subtracted.";
 }
 
 MethodsText methods_text(const Content& content) {

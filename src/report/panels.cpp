@@ -6,7 +6,6 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
-#include <regex>
 
 #include "base/shape.hpp"
 #include "io/container.hpp"
@@ -25,8 +24,6 @@ constexpr Index most_values = 6'000'000;
 constexpr Index most_map_points = 3'000'000;
 /// No map is drawn larger.
 constexpr Index most_map_side = 512;
-/// Spectrometers that overlap make a few wavelengths step back.
-constexpr double least_ordered_share = 0.95;
 
 /// One input's samples, in the datasets whose names end in `suffix`.
 struct Place {
@@ -85,7 +82,7 @@ class Layout {
   std::map<std::string, Shape> shapes_;
 };
 
-Panel panel_of(const Shape& shape, const std::vector<std::optional<Coordinate>>& coordinates) {
+Panel panel_of(const Shape& shape, const Coordinates& coordinates) {
   Panel panel;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
@@ -99,21 +96,10 @@ Panel panel_of(const Shape& shape, const std::vector<std::optional<Coordinate>>&
 
 }  // namespace
 
-bool is_spectral(const std::string& name) {
-  static const std::regex words("wave|energ|freq|shift|mass|lambda|emission", std::regex::icase);
-  return std::regex_search(name, words);
-}
-
 bool can_place(const Coordinate& coordinate, Index count) {
   const std::vector<double>& values = coordinate.values;
-  if (values.empty()) return coordinate.step != 0 && std::isfinite(coordinate.at(count));
-  if (std::ssize(values) != count) return false;
-  double ordered = 0;
-  for (Index i = 1; i < count; ++i) {
-    if (!std::isfinite(values[i] - values[i - 1])) return false;
-    ordered += (values[i] - values[i - 1]) * (values.back() - values[0]) > 0 ? 1 : 0;
-  }
-  return ordered > least_ordered_share * static_cast<double>(count - 1);
+  return values.empty() ? coordinate.step != 0 && std::isfinite(coordinate.at(count))
+                        : std::ssize(values) == count && runs_one_way(values);
 }
 
 Panels read_panels(const Record& file, const Model& model, bool has_abundances) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/coordinates.hpp"
 #include "base/record.hpp"
 #include "io/glimpse.hpp"
 
@@ -18,7 +19,7 @@ struct Panel {
   /// Without the axes of length 1, but at least one.
   Shape shape;
   /// One for each of those axes.
-  std::vector<std::optional<Coordinate>> coordinates;
+  Coordinates coordinates;
   /// If each sample is an input of its own.
   std::vector<std::string> sample_names;
   /// The abundances, or else the sources: the leading ones.
@@ -42,8 +43,6 @@ inline constexpr Index most_sources_shown = 256;
 /// Reads a bounded part of the file. Throws `InputError`.
 Panels read_panels(const Record& file, const Model& model, bool has_abundances);
 
-/// Whether an axis of this name is one of wavelengths, energies or the like.
-bool is_spectral(const std::string& name);
 /// Whether it can place this many entries on an axis: finite, and nearly all in order.
 bool can_place(const Coordinate& coordinate, Index count);
 

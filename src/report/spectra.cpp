@@ -54,8 +54,7 @@ std::string channel_chart(const Content& content, const std::vector<Curve>& curv
   const Reading& reading = content.model.reading;
   const Index d = content.model.mixing.rows;
   const std::optional<Coordinate>& coordinate = reading.channel_coordinate;
-  std::vector<double> places = counting(d);
-  for (Index j = 0; j < d && coordinate; ++j) places[j] = coordinate->at(j);
+  const std::vector<double> places = positions_of(coordinate.value_or(Coordinate()), d);
   const Axis x = coordinate ? Axis::around(with_unit(coordinate->name, coordinate->unit), places)
                             : Axis::of_bars("channel", d, reading.channel_names);
   std::vector<double> all{0};

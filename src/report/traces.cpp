@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/units.hpp"
 #include "report/markup.hpp"
 
 namespace orthant::report {
@@ -81,7 +82,9 @@ bool has_bars(const Panel& panel) {
 }
 
 bool is_along_spectrum(const Panel& panel) {
-  return !panel.is_map() && is_spectral(sample_label(panel));
+  const std::optional<Coordinate>& axis = panel.coordinates[0];
+  // A line scan has lengths too.
+  return !panel.is_map() && axis && is_axis(*axis) && !is_time(*axis) && axis->name != "x";
 }
 
 std::string trace_of(const Panel& panel, const Look& look, Size size, bool has_x, bool has_y) {

@@ -214,6 +214,58 @@ def test_signed_sources_are_traces_without_clutter():
         assert_proportional(points[:, 1], source)
 
 
+def with_axes(x, *axes):
+    """A file whose dataset has dimension scales: a name, a unit and positions, or None."""
+    with h5py.File(save(x), "r+") as file:
+        for dimension, axis in zip(file["x"].dims, axes, strict=True):
+            if axis:
+                name, unit, file[name] = axis
+                file[name].attrs["units"] = unit
+                file[name].make_scale(name)
+                dimension.attach_scale(file[name])
+    return "x.h5"
+
+
+def test_wavelengths_and_pixel_sizes_are_used():
+    bands = 400.0 + 5 * np.r_[0:30, 50:68]
+    axes = ("y", "um", 0.5 * np.arange(30)), ("x", "um", 0.25 * np.arange(40))
+    fit(with_axes(scene(30, 40), *axes, ("wavelength", "nm", bands)), "-k", 3)
+    page = report()
+    html = page["composite"].html
+    assert "aspect-ratio:0.6667" in html and 'style="width:20.00%">2 um<' in html
+    assert "wavelength (nm)" in page["spectra"].text and "400 to 735 nm" in page["methods"].text
+    (_, before), (_, after) = page["spectra"].curves()[:2]  # no line crosses the missing bands
+    assert_proportional(np.r_[before[:, 0], after[:, 0]], bands)
+
+
+def test_sources_along_a_wavenumber_are_the_spectra():
+    shifts = 1800 - 10.0 * np.arange(48)
+    result = fit(with_axes(scene(12).T, ("wavenumber", "cm-1", shifts), None), "-k", 3)
+    part = report()["composite"]
+    assert part.text.startswith("Spectra") and "wavenumber (cm-1)" in part.text
+    points = np.array([points for _, points in part.curves()])
+    assert_proportional(points[0, :, 0], shifts)
+    assert_proportional(points[..., 1], result["sources"].T)
+
+
+def test_a_close_up_of_a_long_recording_lies_at_its_time():
+    x = mix(np.random.default_rng(0).laplace(size=(5000, 2)))[0]
+    with h5py.File(save(x), "r+") as file:
+        file["x"].attrs["sample_rate_hz"] = 1000
+    fit("x.h5", "--method", "ica")
+    with h5py.File("result.h5", "r+") as file:
+        del file["sources"]
+        file.create_dataset("sources", (10**7, 2), "f4", chunks=(10**4, 2))[6_000_400] = 9
+    first = re.findall("<svg.*?</svg>", report()["sources"].html)[1]
+    assert "time (s)" in first and ">6000.4<" in first
+
+
+def test_a_first_version_result_has_its_wavelengths_among_its_labels():
+    with h5py.File(shutil.copy(ROOT / "tests/formats/nonneg-1.h5", "result.h5"), "r+") as file:
+        file["wavelength_nm"] = [450, 550, 650]
+    assert "wavelength (nm)" in report()["spectra"].text
+
+
 def test_the_output_of_apply():
     fit(scene(20, 30), "-k", 3)
     other = save(scene(15, 25, seed=1), "other.h5")
