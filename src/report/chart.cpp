@@ -196,6 +196,20 @@ std::string Chart::svg() const {
       width_, height_, escape(y_.label), escape(x_.label), y_axis() + x_axis(), marks_);
 }
 
+std::string stacked_bars(Size size, const Axis& x, const std::string& label,
+                         std::vector<std::vector<double>> layers) {
+  const std::vector<double> places = counting(std::ssize(layers[0]));
+  layers.emplace(layers.begin(), places.size());
+  for (std::size_t i = 1; i < layers.size(); ++i)
+    for (std::size_t j = 0; j < places.size(); ++j)
+      layers[i][j] = layers[i - 1][j] + std::max(layers[i][j], 0.0);
+  layers.back().push_back(0);  // so that the axis has it
+  Chart chart(size, x, Axis::around(label, layers.back()));
+  for (Index i = 1; i < std::ssize(layers); ++i)
+    chart.bars(places, layers[i], bar_width, i - 1, layers[i - 1]);
+  return chart.svg();
+}
+
 std::vector<double> counting(Index count, double step) {
   std::vector<double> values(count);
   for (Index i = 0; i < count; ++i) values[i] = static_cast<double>(i) * step;

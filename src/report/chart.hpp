@@ -72,6 +72,10 @@ inline constexpr Index most_bars = 40;
 /// Of the distance between bars.
 inline constexpr double bar_width = 0.75;
 
+/// Layer i is series i, on top of those before it; what is negative counts as zero.
+std::string stacked_bars(Size size, const Axis& x, const std::string& label,
+                         std::vector<std::vector<double>> layers);
+
 /// 0, step, 2 step, ...
 std::vector<double> counting(Index count, double step = 1);
 

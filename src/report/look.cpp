@@ -41,6 +41,7 @@ void measure(std::vector<double>& values, Look& look) {
     std::nth_element(values.begin(), values.begin() + place, values.end());
     return values[place];
   };
+  look.quartile = ranked(x.size() / 4);
   look.low = ranked(x.size() / clipped_one_in);
   look.high = ranked(x.size() - 1 - x.size() / clipped_one_in);
 }

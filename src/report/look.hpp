@@ -21,6 +21,7 @@ struct Look {
   /// Of the finite values that were seen, in all inputs.
   double least = 0;
   double most = 0;
+  double quartile = 0;  ///< The lower one.
   double mean = 0;
   double skewness = 0;
   double kurtosis = 0;  ///< Excess.

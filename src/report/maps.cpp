@@ -59,9 +59,9 @@ std::string scale_bar(const Extent& extent) {
 
 /// @param scale HTML that goes right below the picture.
 std::string framed(const Panel& panel, const std::string& name, const std::string& url,
-                   const std::string& scale, int side) {
+                   const std::string& scale, Size box) {
   const Extent extent = extent_of(panel);
-  const int width = width_of_map(panel, side);
+  const int width = width_of_map(panel, box);
   return fmt::format(
       R"(<div style="width:{1}px;max-width:100%"><img alt="{0}" class="{6}" style="width:100%;aspect-ratio:{2:.4f}" src="{3}">{4}{5}</div>)",
       escape(name), width, drawn_aspect(extent), url, scale, scale_bar(extent),
@@ -69,34 +69,44 @@ std::string framed(const Panel& panel, const std::string& name, const std::strin
       panel.amounts.map_width < width ? "coarse" : "");
 }
 
-Eigen::ArrayXf shares_of(const Panel& panel, const Look& look) {
-  return ((look.in(panel).map.col(look.column).cast<double>().array() - look.low) /
-          (look.high - look.low))
+Eigen::ArrayXf shares_of(const Panel& panel, const Look& look, double low) {
+  return ((look.in(panel).map.col(look.column).cast<double>().array() - low) / (look.high - low))
       .cast<float>();
 }
 
 }  // namespace
 
-int width_of_map(const Panel& panel, int side) {
-  return std::max(static_cast<int>(side * std::min(drawn_aspect(extent_of(panel)), 1.0)),
-                  least_map_width);
+int width_of_map(const Panel& panel, Size box) {
+  return std::clamp(static_cast<int>(box.height * drawn_aspect(extent_of(panel))), least_map_width,
+                    box.width);
 }
 
-std::string map_of(const Panel& panel, const Look& look, int side) {
+std::string map_of(const Panel& panel, const Look& look, Size box) {
   const double span = look.high - look.low;
   return framed(
       panel, look.name,
-      ramp_picture(shares_of(panel, look), look.in(panel).map_width, look.is_signed),
+      ramp_picture(shares_of(panel, look, look.low), look.in(panel).map_width, look.is_signed),
       fmt::format(
           R"(<div class="ramp{}"></div><div class="ends"><span>{}</span> <span>{}</span></div>)",
           look.is_signed ? " signed" : "", rounded(look.low, span), rounded(look.high, span)),
-      side);
+      box);
 }
 
-std::string composite_of(const Panel& panel, std::span<const Look> looks, int side) {
+bool overlap_everywhere(std::span<const Look> looks) {
+  double sum = 0;
+  for (const Look& look : looks) sum += (look.quartile - look.low) / (look.high - look.low);
+  return sum > 1;
+}
+
+std::string composite_of(const Panel& panel, std::span<const Look> looks, Size box) {
   Eigen::ArrayXXf shares(panel.amounts.map.rows(), std::ssize(looks));
-  for (Index i = 0; i < shares.cols(); ++i) shares.col(i) = shares_of(panel, looks[i]);
-  return framed(panel, "Composite", composite_picture(shares, panel.amounts.map_width), "", side);
+  const bool is_stretched = overlap_everywhere(looks);
+  for (Index i = 0; i < shares.cols(); ++i) {
+    const Look& look = looks[i];
+    shares.col(i) = shares_of(panel, look,
+                              is_stretched && look.quartile < look.high ? look.quartile : look.low);
+  }
+  return framed(panel, "Composite", composite_picture(shares, panel.amounts.map_width), "", box);
 }
 
 std::string about_maps(const Panel& panel) {

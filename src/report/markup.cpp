@@ -26,9 +26,9 @@ section { border-top: 1px solid #dde2e9; padding: 0 0 10px; break-inside: avoid 
 .row { display: flex; flex-wrap: wrap; gap: 12px 18px; align-items: flex-start }
 figure { margin: 0; max-width: 100%; break-inside: avoid }
 figcaption, .title { font-size: 12px; width: 0; min-width: 100% } figcaption { text-align: center }
-.title { display: block; font-size: 13px; font-weight: 600; margin-bottom: 3px;
-  white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
-.strip { display: flex; gap: 8px; align-items: flex-start } .strip .title { width: 120px; min-width: 120px; white-space: normal }
+.title { display: block; font-size: 13px; font-weight: 600; margin-bottom: 3px }
+figure:has(> .title) { align-self: flex-end }
+.strip { display: flex; gap: 8px; align-items: flex-start } .strip .title { width: 120px; min-width: 120px }
 .strip svg { min-width: 0 } .legend { display: flex; flex-wrap: wrap; gap: 0 18px; font-size: 13px; margin: 0 0 8px }
 svg, img { display: block; max-width: 100% } img { outline: 1px solid #dde2e9 } .coarse { image-rendering: pixelated }
 .ramp { height: 7px; margin-top: 3px } .ends { display: flex; justify-content: space-between }

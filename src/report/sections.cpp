@@ -68,8 +68,9 @@ std::string overview_of(const Content& content, const std::vector<Look>& looks, 
   if (panel.is_map()) {
     const int side = width_among(std::clamp<Index>(count, is_crowded ? 6 : 3, is_crowded ? 8 : 6));
     return html + row(joined(threads, count, [&](Index i) {
-             const Size size{width_of_map(panel, side), side / 4};
-             return "<figure>" + title_of(content, looks[i]) + map_of(panel, looks[i], side) +
+             const Size box{side, std::max(side, 3 * card_height / 2)};
+             const Size size{width_of_map(panel, box), side / 4};
+             return "<figure>" + title_of(content, looks[i]) + map_of(panel, looks[i], box) +
                     (input == 0 ? spectrum_of(content, i, size, false) : "") + "</figure>\n";
            }));
   }
@@ -107,8 +108,8 @@ std::string about_overview(const Content& content) {
 }
 
 /// Of a figure that each input gets.
-int panel_width(const Content& content) {
-  return width_among(std::clamp<Index>(std::ssize(content.panels.shown), 2, 4));
+Size panel_box(const Content& content, int height) {
+  return {width_among(std::clamp<Index>(std::ssize(content.panels.shown), 2, 4)), height};
 }
 
 Size chart_size(const Content& content, int height) {
@@ -146,7 +147,7 @@ std::string source_card(const Content& content, const Look& look, double varianc
                     content.units()));
   if (!content.panels.shown.empty()) {
     const Panel& panel = content.panels.shown[0];
-    figures.insert(0, panel.is_map() ? figure(map_of(panel, look, 340), "")
+    figures.insert(0, panel.is_map() ? figure(map_of(panel, look, {340, 340}), "")
                                      : trace_figure(panel, look, {440, card_height}));
     if (!has_bars(panel)) figures += histogram_figure(look, {250, card_height});
   }
@@ -172,16 +173,18 @@ std::string composite_section(const Content& content, const std::vector<Look>& l
   std::string figures;
   for (const Panel& panel : content.panels.shown) {
     const std::string body = panel.is_map()
-                                 ? composite_of(panel, leading, panel_width(content))
+                                 ? composite_of(panel, leading, panel_box(content, 560))
                                  : traces_together(panel, leading, chart_size(content, 300));
     if (!body.empty()) figures += figure(body, escape(panel.name));
   }
   if (figures.empty()) return {};
   const Panel& first = content.panels.shown[0];
-  const char* about = first.is_map()
+  std::string about = first.is_map()
                           ? "Each source adds its colour, in full at the top of its map's scale."
                       : has_bars(first) ? "What each sample holds of each source."
                                         : "The sources, overlaid.";
+  if (first.is_map() && overlap_everywhere(leading))
+    about += " As they overlap everywhere, each counts from its lower quartile.";
   return heading("composite", are_sources_spectra(content) ? "Spectra" : "Composite", about) +
          legend_of(content, std::ssize(leading)) + row(figures);
 }
@@ -193,10 +196,11 @@ std::string spectra_section(const Content& content) {
   const char* about = content.model.endmembers.rows > 0
                           ? "The endmembers: each as large as in a pure sample, without the offset."
                           : "The columns of the mixing: what one unit of each source adds.";
-  return (are_sources_spectra(content)
-              ? heading("spectra", "Amounts", "How much each channel holds of each spectrum.")
-              : heading("spectra", "Spectra", about)) +
-         legend_of(content, count) + row(spectra_figures(content, count));
+  if (are_sources_spectra(content))
+    return heading("spectra", "Amounts", "How much each channel holds of each spectrum.") +
+           legend_of(content, count) + row(amounts_figures(content, count));
+  return heading("spectra", "Spectra", about) + legend_of(content, count) +
+         row(spectra_figures(content, count));
 }
 
 std::string residual_section(const Content& content) {
@@ -208,7 +212,7 @@ std::string residual_section(const Content& content) {
   const Look look = look_of_residual(content);
   std::string figures;
   for (const Panel& panel : content.panels.shown)
-    figures += figure(panel.is_map() ? map_of(panel, look, std::min(panel_width(content), 420))
+    figures += figure(panel.is_map() ? map_of(panel, look, panel_box(content, 420))
                                      : trace_of(panel, look, chart_size(content, card_height)),
                       escape(panel.name));
   if (!has_bars(content.panels.shown[0])) figures += histogram_figure(look, {260, card_height});

@@ -101,6 +101,19 @@ std::string spectra_figures(const Content& content, Index count) {
                        "Each scaled to its peak");
 }
 
+std::string amounts_figures(const Content& content, Index count) {
+  const Reading& reading = content.model.reading;
+  const Index d = content.model.mixing.rows;
+  if (d > most_bars || reading.channel_coordinate || !content.is_non_negative())
+    return spectra_figures(content, count);
+  std::vector<std::vector<double>> layers(count);
+  for (Index source = 0; source < count; ++source)
+    layers[source] = column_curve(content, source).values;
+  return figure(stacked_bars({860, 300}, Axis::of_bars("channel", d, reading.channel_names),
+                             with_unit("amount", content.unit), std::move(layers)),
+                escape("In " + content.units()));
+}
+
 std::string offset_figure(const Content& content) {
   const Model& model = content.model;
   return figure(

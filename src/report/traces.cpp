@@ -60,21 +60,6 @@ std::string close_up(const Panel& panel, const Look& look, Size size) {
   return chart.svg();
 }
 
-std::string stacked_bars(const Panel& panel, std::span<const Look> looks, Size size) {
-  const std::vector<double> places = counting(panel.shape[0]);
-  std::vector<std::vector<double>> tops{std::vector<double>(places.size())};
-  for (const Look& look : looks) {
-    std::vector<double> top = values_of(panel, look);
-    for (std::size_t i = 0; i < top.size(); ++i) top[i] = tops.back()[i] + std::max(top[i], 0.0);
-    tops.push_back(std::move(top));
-  }
-  tops.back().push_back(0);  // so that the axis has it
-  Chart chart(size, sample_axis(panel, places), Axis::around(looks[0].quantity, tops.back()));
-  for (std::size_t i = 0; i < looks.size(); ++i)
-    chart.bars(places, tops[i + 1], bar_width, looks[i].series, tops[i]);
-  return chart.svg();
-}
-
 }  // namespace
 
 bool has_bars(const Panel& panel) {
@@ -89,7 +74,8 @@ bool is_along_spectrum(const Panel& panel) {
 
 std::string trace_of(const Panel& panel, const Look& look, Size size, bool has_x, bool has_y) {
   const std::vector<double> places = glimpsed_places(panel);
-  const std::array ends{look.least, look.most, has_bars(panel) ? 0 : look.low};
+  const std::array ends{look.least, look.most,
+                        has_bars(panel) || look.part == &Panel::residual ? 0 : look.low};
   Chart chart(size, sample_axis(panel, places).hidden(!has_x),
               Axis::around(look.quantity, ends).hidden(!has_y));
   if (has_bars(panel)) {
@@ -111,7 +97,11 @@ std::string trace_figure(const Panel& panel, const Look& look, Size size) {
 }
 
 std::string traces_together(const Panel& panel, std::span<const Look> looks, Size size) {
-  if (has_bars(panel)) return stacked_bars(panel, looks, size);
+  if (has_bars(panel)) {
+    std::vector<std::vector<double>> layers;
+    for (const Look& look : looks) layers.push_back(values_of(panel, look));
+    return stacked_bars(size, sample_axis(panel, {}), looks[0].quantity, std::move(layers));
+  }
   if (panel.shape[0] > most_distinct_samples && !is_along_spectrum(panel)) return {};
   const std::vector<double> places = glimpsed_places(panel);
   std::vector<double> ends;

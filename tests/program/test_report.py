@@ -86,6 +86,13 @@ def assert_proportional(seen, truth):
     assert np.corrcoef(np.ravel(seen), np.ravel(truth))[0, 1] > 0.9999
 
 
+def assert_stacked(part, amounts):
+    bars = np.array(re.findall(r"M[\d.]+ ([\d.]+)V([\d.]+)H", part.html), float)
+    bases, tops = bars.T.reshape(2, *amounts.T.shape)
+    np.testing.assert_array_equal(bases[1:], tops[:-1])
+    assert_proportional(bases - tops, amounts.T)
+
+
 def by_source(*arrays):
     return [layer for array in arrays for layer in np.moveaxis(array, -1, 0)]
 
@@ -115,7 +122,9 @@ def test_a_scene_with_abundances():
     options = ("--abundances", "fractions", "--offset", 100, "--mask", save(mask, "mask.h5"))
     result = fit(scene(30, 40) + 100, "-k", 3, *options)
     page = report()
-    assert " ".join(page.parts) == "overview composite spectra residual offset sources checks methods"
+    assert (
+        " ".join(page.parts) == "overview composite spectra residual offset sources checks methods"
+    )
     assert_maps_show(page["overview"], by_source(result["abundances"]))
     assert_maps_show(page["residual"], [result["residual"]])
     assert f"{100 * result['lack_of_fit']:.3g}%" in page["residual"].text
@@ -187,11 +196,22 @@ def test_every_input_is_shown(shapes):
     assert all(path in page["overview"].text for path in paths)
 
 
+def test_sources_that_are_everywhere_still_differ_in_the_composite():
+    amounts = np.random.default_rng(0).uniform(0.7, 1, (20, 20, 3))
+    amounts[0] = 0
+    amounts[5, 5:8] = 0.7 + 0.3 * np.eye(3)
+    np.save("known.npy", SPECTRA)
+    fit(amounts @ SPECTRA.T, "--fixed-columns", "known.npy", "--abundances", "nonnegative")
+    part = report()["composite"]
+    np.testing.assert_allclose(part.pictures[0][5, 5:8], COLOURS, atol=2)
+    assert "lower quartile" in part.text
+
+
 def test_what_is_cut_is_said():
     paths = [save(scene(4, 4, seed=i), f"in{i}.h5") for i in range(103)]
     fit(*paths, "-k", 3, "--channel-axis", 2)
     page = report()["overview"]
-    assert "first 100 of 103 inputs" in page.text and len(page.pictures) == 700
+    assert "first 100 of 103 inputs" in page.text and len(page.pictures) == 300
 
 
 def test_a_few_mixtures_are_stacked_bars():
@@ -200,9 +220,7 @@ def test_a_few_mixtures_are_stacked_bars():
     options = ("--channel-axis", 1, "--fixed-columns", "known.npy", "--abundances", "fractions")
     result = fit(*paths, *options)
     part = report()["composite"]
-    bars = np.array(re.findall(r"M[\d.]+ ([\d.]+)V([\d.]+)H", part.html), float).reshape(3, 9, 2)
-    np.testing.assert_array_equal(bars[1:, :, 0], bars[:-1, :, 1])
-    assert_proportional(bars[..., 0] - bars[..., 1], result["abundances"].T)
+    assert_stacked(part, result["abundances"])
     assert "tube8" in part.text
 
 
@@ -228,7 +246,7 @@ def with_axes(x, *axes):
 
 def test_wavelengths_and_pixel_sizes_are_used():
     bands = 400.0 + 5 * np.r_[0:30, 50:68]
-    axes = ("y", "um", 0.5 * np.arange(30)), ("x", "um", 0.25 * np.arange(40))
+    axes = ("row", "um", 0.5 * np.arange(30)), ("column", "um", 0.25 * np.arange(40))
     fit(with_axes(scene(30, 40), *axes, ("wavelength", "nm", bands)), "-k", 3)
     page = report()
     html = page["composite"].html
@@ -241,11 +259,13 @@ def test_wavelengths_and_pixel_sizes_are_used():
 def test_sources_along_a_wavenumber_are_the_spectra():
     shifts = 1800 - 10.0 * np.arange(48)
     result = fit(with_axes(scene(12).T, ("wavenumber", "cm-1", shifts), None), "-k", 3)
-    part = report()["composite"]
+    page = report()
+    part = page["composite"]
     assert part.text.startswith("Spectra") and "wavenumber (cm-1)" in part.text
     points = np.array([points for _, points in part.curves()])
     assert_proportional(points[0, :, 0], shifts)
     assert_proportional(points[..., 1], result["sources"].T)
+    assert_stacked(page["spectra"], result["endmembers"])
 
 
 def test_a_close_up_of_a_long_recording_lies_at_its_time():
