@@ -71,7 +71,9 @@ std::string eigenvalue_figure(const Content& content) {
 
 std::string convergence_figures(const Content& content) {
   History history = content.summary.history;
-  if (content.summary.iterations == 0 || !history.contains("objective") || history.at("objective").empty()) return {};
+  if (content.summary.iterations == 0 || !history.contains("objective") ||
+      history.at("objective").empty())
+    return {};
   const auto has = [&](const std::string& name) { return history.contains(name); };
   std::string figures;
   if (has("distance"))

@@ -65,7 +65,9 @@ Finding dependence_finding(const Content& content) {
 
 Finding ambiguity_finding(const Content& content) {
   const std::vector<double>& angles = content.summary.ambiguity;
-if (std::ranges::max(angles) == 0) return {remark, "Ambiguity", "No other admissible solution was found, though there may be one."};
+  if (std::ranges::max(angles) == 0)
+    return {remark, "Ambiguity",
+            "No other admissible solution was found, though there may be one."};
   return {remark, "Ambiguity",
           fmt::format("Other admissible solutions lie {:.1f} degrees away on average.",
                       std::accumulate(angles.begin(), angles.end(), 0.0) /

@@ -137,7 +137,8 @@ def test_a_scene_with_abundances():
     assert_proportional([mean[:, 1], offset[:, 1]], [result["mean"], result["offset"]])
     methods = page["methods"].text
     for words in (
-        f"1,200 samples in 48 channels were separated into 3 sources with Orthant {result['version']}",
+        "1,200 samples in 48 channels were separated into 3 sources",
+        f"with Orthant {result['version']}",
         "left out 40 masked samples",
         "known dark level",
         "physical mixture",
