@@ -64,9 +64,9 @@ std::vector<Index> choose_channel_axes(const ArrayInfo& info, const ChannelAxes&
   for (Index axis = 0; axis < axes; ++axis)
     if (axis != guess && shape[axis] > 1 &&
         (axis == far || axes > 3 || axis == shortest - shape.begin()))
-      choices += fmt::format("`channel_axes` {} for {} channels, ", axis, shape[axis]);
+      choices += fmt::format("`channel_axes` {} for {} channels, or ", axis, shape[axis]);
   throw InputError(fmt::format(
-      "{}: the shape {} {}; give {}or `channel_axes` {} for {}", place, shape_text(shape),
+      "{}: the shape {} {}; give {}`channel_axes` {} for {}", place, shape_text(shape),
       too_few_samples ? "has fewer samples than channels" : "looks like a stack of images", choices,
       guess, last));
 }

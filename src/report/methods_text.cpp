@@ -231,20 +231,16 @@ std::string doubts_sentence(const Content& content) {
 }  // namespace
 
 std::string offset_sentence(const Content& content) {
-  const std::string refinement = content.fit.text("refinement");
-  if (content.options.has("offset"))
-    return refinement == "shape" || refinement == "floor" || refinement == "ica"
-               ? "A known dark level was subtracted, and the fit was free to add an offset to it."
-               : "A known dark level was subtracted.";
+  const Vector offset = to_vector(content.model.offset);
+  if (!offset.isZero(0) && offset.isApprox(to_vector(content.model.mean), same_within))
+    return "Each channel's mean was subtracted.";
+  if (content.options.has("offset")) return "A known dark level was subtracted.";
   if (content.fit.has("dark_level"))
     return fmt::format(
         "A dark level, of {:.4g} on average, was estimated from the data and subtracted.",
         content.fit.number("dark_level"));
-  const Vector offset = to_vector(content.model.offset);
   if (!content.has_fit() || offset.isZero(0)) return {};
-  return offset.isApprox(to_vector(content.model.mean), same_within)
-             ? "Each channel's mean was subtracted."
-             : "An offset was estimated from the data and subtracted.";
+  return "An offset was estimated from the data and subtracted.";
 }
 
 MethodsText methods_text(const Content& content) {

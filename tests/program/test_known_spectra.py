@@ -116,6 +116,16 @@ def test_a_known_dark_level_gives_the_fit_of_the_corrected_data(options):
     np.testing.assert_allclose(load("applied.h5")["sources"], result["sources"], atol=1e-3)
 
 
+def test_independent_sources_are_measured_from_a_known_dark_level(rng):
+    sources, mixing = rng.exponential(size=(20_000, 3)) + 2, rng.random((8, 3))
+    x = sources @ mixing.T + rng.normal(50, 0.001, (20_000, 8))
+    result = fit(x, "-k", 3, "--offset", 50)
+    assert result["refinement"] in ("shape", "floor")
+    np.testing.assert_array_equal(result["offset"], 50)
+    np.testing.assert_allclose(result["sources"].mean(0), 3, atol=0.1)
+    np.testing.assert_allclose((x - 50) @ result["unmixing"].T, result["sources"], atol=1e-3)
+
+
 def test_a_positive_mixing(rng):
     mixing = rng.random((12, 3)) * (rng.random((12, 3)) < 0.6)
     x = rng.exponential(size=(20_000, 3)) @ mixing.T + rng.normal(0, 0.02, (20_000, 12))

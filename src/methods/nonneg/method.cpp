@@ -84,7 +84,11 @@ class NonnegSeparator : public methods::Separator {
     } else if (refinement == Refinement::mixture) {
       adopt(mixing, space.viewed, sources);
     }
+    const bool is_from_zero = refinement && options_.offset;
+    if (is_from_zero) sources.map.bias = sources.unmixing * frame_.channels.mean;
     methods::Separation separation = white_.assemble(sources, outcome, fitted, known_.cols());
+    if (is_from_zero)
+      adopt_dark_level(Vector::Zero(weights_.size()), weights_, separation.model, monitor);
     if (refinement == Refinement::mixture) {
       adopt_dark_level(view_->dark_level, view_->scale, separation.model, monitor);
       measure_in(known_, view_->scale, separation);
