@@ -90,6 +90,7 @@ class Matcher {
         sheet_.table.columns > 1)
       judge_first_column();
     sheet_.drop_label_column();
+    drop_further_axes();
     if (has_spectra_in_rows()) sheet_.transpose();
     for (Index i = sheet_.table.columns - 1; i >= 0; --i)
       if (std::ranges::all_of(sheet_.column(i), [](double v) { return std::isnan(v); }))
@@ -142,21 +143,47 @@ class Matcher {
     if (!runs_one_way(first)) return;
     const Coordinate found = with_positions({}, first);
     const bool has_a_row_each = counts_channels(sheet_.table.rows);
-    // That is how pandas writes its index.
-    const bool is_nameless = !sheet_.columns.names.empty() && sheet_.columns.names[0].empty();
+    // That is how pandas writes its index, and how people number channels.
+    const bool is_numbered = sheet_.table.rows > 3 && (first[0] == 0 || first[0] == 1) &&
+                             std::ranges::adjacent_find(first, [](double a, double b) {
+                               return b != a + 1;
+                             }) == first.end();
+    const bool is_index =
+        !sheet_.columns.names.empty() && (sheet_.columns.names[0].empty() || is_numbered);
     if (lie_like_channels(found) || !(has_a_row_each || counts_channels(sheet_.table.columns)))
       positions = found;
-    sheet_.has_label_column = positions || is_nameless;
+    sheet_.has_label_column = positions || is_index;
     if (has_a_row_each && is_steady && !sheet_.has_label_column)
       sheet_.notes.emplace_back(
           "the first column runs evenly, and is taken as a spectrum; if it holds wavelengths, say "
           "so in a header");
   }
 
+  /// Some programs put the wavelengths last, or repeat them before each spectrum.
+  void drop_further_axes() {
+    for (Index i = std::ssize(sheet_.columns.names) - 1; i >= 0; --i) {
+      const Coordinate heading = parse_heading(sheet_.columns.names[i]);
+      const std::vector<double> values = sheet_.column(i);
+      if (!is_axis(heading) || !runs_one_way(values)) continue;
+      std::optional<Coordinate>& positions = sheet_.rows.positions;
+      const Coordinate found = with_positions(heading, values);
+      if (positions && is_axis(*positions) &&
+          positions_of(*positions, sheet_.table.rows) != positions_of(found, sheet_.table.rows))
+        refuse("has several columns of positions that differ; give all spectra the same");
+      positions = found;
+      sheet_.drop_column(i);
+    }
+  }
+
   bool has_spectra_in_rows() const {
     const auto& [rows, columns] = std::tie(sheet_.rows, sheet_.columns);
     if ((rows.positions && is_axis(*rows.positions)) || names_any_channel(rows.names)) return false;
     const bool has_a_row_each = counts_channels(sheet_.table.rows);
+    if (has_a_row_each && counts_channels(sheet_.table.columns) && !rows.names.empty() &&
+        !columns.positions && !names_any_channel(columns.names))
+      refuse(
+          "is square, and its labels name no channel of the data, so either its rows or its "
+          "columns may be the spectra; give it a spectrum per column, and no column of labels");
     // Numbers over a plain matrix may only name its spectra.
     if (columns.positions)
       return is_axis(*columns.positions) || !rows.names.empty() ||
@@ -222,6 +249,11 @@ class Matcher {
     if (sheet_.rows.positions)
       sheet_.notes.emplace_back(
           "the data gives its channels no positions, so they are matched in order");
+    const std::vector<std::string>& names = data_.reading.channel_names;
+    if (!sheet_.rows.names.empty() && !names.empty() && sheet_.rows.names != names)
+      sheet_.notes.push_back(fmt::format(
+          R"(no row is named as a channel is, so they are matched in order: "{}" to "{}", and so on)",
+          sheet_.rows.names[0], names[0]));
     if (rows == data_.count) return;
     std::vector<Index> places(data_.count, -1);
     for (Index row = 0; row < rows; ++row) places[wanted_[row]] = row;

@@ -15,7 +15,8 @@ struct Surplus {
   Vector rest;
   /// The variance of the strongest direction that is no source.
   double noise = 0;
-  bool knows_columns;
+  /// The known columns, weighted and of unit length; none if they are not all known.
+  Matrix columns;
 
   Surplus(const prepare::Frame& frame, const Matrix& known)
       : weights(prepare::used_weights(frame.span, frame.channels)),
@@ -24,11 +25,22 @@ struct Surplus {
         rest(outside(varying, weights.cwiseProduct(frame.channels.mean))),
         noise(frame.span.rank() > frame.sources ? frame.axes.variances(frame.sources)
                                                 : least_variance * frame.axes.variances(0)),
-        knows_columns(known.size() > 0) {}
+        columns(known.size() > 0 ? Matrix((weights.asDiagonal() * known).colwise().normalized())
+                                 : Matrix()) {}
 
-  bool is_explained_by(const Vector& level) const {
-    const Vector left = rest - outside(varying, weights.cwiseProduct(level));
-    return left.squaredNorm() + noise / 2 < most_unexplained_level * rest.squaredNorm();
+  double left_by(const Vector& level) const {
+    return (rest - outside(varying, weights.cwiseProduct(level))).squaredNorm();
+  }
+  /// @param samples The surplus must stand out of the noise of a mean of so many.
+  bool is_explained_by(const Vector& level, double samples = 2) const {
+    return left_by(level) + noise / samples < most_unexplained_level * rest.squaredNorm();
+  }
+  /// A level may lie in the known columns' span, and leave no surplus. Samples rest on a single
+  /// column, but not on one mixture of several.
+  bool is_mixture_of_known(const Vector& level) const {
+    return columns.size() > 0 && left_by(level) <= noise &&
+           (columns.transpose() * weights.cwiseProduct(level).normalized()).cwiseAbs().maxCoeff() <
+               1 - most_unexplained_level;
   }
 };
 
@@ -48,6 +60,39 @@ std::optional<Vector> flat_level(const prepare::Frame& frame, const Surplus& sur
   return levels;
 }
 
+/// A flat level that even a few blank samples lie on. With their word for it, it needs fewer spare
+/// channels, and may be faint or negative.
+std::optional<Vector> level_of_blanks(const prepare::Frame& frame, const Surplus& surplus) {
+  // The darkest fiftieth is biased low, so it grows to all that lie within its noise.
+  constexpr Index first_part = 50;
+  constexpr int rounds = 3;
+  constexpr double deviations = 3;
+  const std::vector<Index> used = indices_of(frame.span.used);
+  if (frame.excerpt.rows() < 2 * first_part) return std::nullopt;
+  const Matrix values = frame.excerpt(Eigen::indexing::all, used);
+  const Vector means = values.rowwise().mean();
+  double end = order_statistic(to_list(means), means.size() / first_part);
+  double level = 0;
+  double noise = 0;
+  Matrix blanks;
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<Index> chosen;
+    for (Index n = 0; n < means.size(); ++n)
+      if (means(n) <= end) chosen.push_back(n);
+    blanks = values(chosen, Eigen::indexing::all);
+    level = blanks.mean();
+    noise = std::sqrt((blanks.rowwise() - blanks.colwise().mean()).cwiseAbs2().mean());
+    end = std::max(end, level + deviations * noise / std::sqrt(used.size()));
+  }
+  const double unevenness = std::sqrt((blanks.colwise().mean().array() - level).square().mean());
+  const Vector levels = Vector::Constant(frame.excerpt.cols(), level);
+  if (unevenness <= noise && noise < std::abs(level) &&
+      (surplus.is_explained_by(levels, static_cast<double>(frame.samples)) ||
+       surplus.is_mixture_of_known(levels)))
+    return levels;
+  return std::nullopt;
+}
+
 /// The samples of the excerpt that are about equally dark, if they are two fifths or more.
 std::vector<Index> darkest_cluster(const Vector& sums) {
   const double first = order_statistic(to_list(sums), sums.size() / 5);
@@ -64,8 +109,8 @@ std::vector<Index> darkest_cluster(const Vector& sums) {
 }
 
 /// A dark cluster may also be a material, such as water. It is empty samples if it varies only by
-/// noise; and is as faint as that, or flat, or has k sources that vary beside it. Of known
-/// columns it can be no mixture.
+/// noise; and is as faint as that, or flat, or has k sources that vary beside it. Under known
+/// columns, they must not explain it.
 std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& surplus) {
   const Index k = frame.sources;
   const std::vector<Index> cluster = darkest_cluster(frame.excerpt * surplus.weights);
@@ -84,8 +129,8 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
   const Vector noise =
       (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt();
   const bool is_flat = unevenness < 2 * most_unexplained_level;
-  const bool is_empty = surplus.knows_columns
-                            ? surplus.is_explained_by(level) || (is_flat && seen.size() == k)
+  const bool is_empty = surplus.columns.size() > 0
+                            ? surplus.is_explained_by(level) || surplus.is_mixture_of_known(level)
                             : level.norm() < uneven_noise * noise.norm() || is_flat ||
                                   seen.size() == k ||
                                   (has_k_sources && surplus.is_explained_by(level));
@@ -99,7 +144,8 @@ Darkness find_darkness(const prepare::Frame& frame, const Matrix& known) {
   if (frame.span.rank() < frame.sources && known.size() == 0) return {none, none};
   const Surplus surplus(frame, known);
   if (std::optional<Darkness> found = background(frame, surplus)) return *found;
-  return {flat_level(frame, surplus).value_or(none), none};
+  if (std::optional<Vector> found = flat_level(frame, surplus)) return {*found, none};
+  return {level_of_blanks(frame, surplus).value_or(none), none};
 }
 
 }  // namespace orthant::mixture

@@ -130,6 +130,10 @@ void Family::weigh_samples(const Pilot& pilot, std::uint64_t seed,
 
   const Matrix inner = inner_cone(all, known_edges());
   for (const double sparsity : sparsities) search_from(inner, sparsity, Side::samples);
+  // A known column may lie so far inside its material's cluster that the rim passes for another.
+  if (view_.known.cols() > 0)
+    for (const Matrix blind = inner_cone(all); const double sparsity : sparsities)
+      search_from(blind, sparsity, Side::samples);
   // A face that draws in the samples within a deviation of the noise is pulled equally both ways.
   // One that reaches further, as the others may under many channels, creeps into an even cloud.
   const double within_noise = all.variance / (2 * model_.floor);
@@ -195,9 +199,11 @@ FaceLikelihood Family::likelihood(const Matrix& columns, Side side) const {
 bool Family::may_overrule(const Candidate& candidate, double purity, double evidence) const {
   const double margin = overruling_margin * std::max(evidence, 1.0);
   if (candidate.evidence > evidence + margin) return true;
-  // Taking a known column out of a free one makes channels pure, whatever the truth. So does a cone
-  // of which the samples fill only a small part.
-  return purity >= least_purity && view_.known.cols() == 0 &&
+  // Taking a known column out of a free one makes channels pure, whatever the truth, so then the
+  // samples decide if they show a cone at all.
+  if (view_.known.cols() > 0 && evidence > 1) return false;
+  // A cone of which the samples fill only a small part has pure channels too.
+  return purity >= least_purity &&
          likelihood(candidate.search.columns(), Side::samples).gain > evidence - margin;
 }
 

@@ -68,7 +68,9 @@ MixingEvidence examine_mixing(const prepare::Frame& frame, const Model& model,
   if (k < channels) {
     const double least = values.tail(std::max<Index>(values.size() - k, 0)).sum() + unseen;
     const double left = variance_outside(frame, weights, columns, to_vector(model.offset)) + unseen;
-    const double absorbed = k < values.size() ? static_cast<double>(k) * values(k) : 0;
+    // Principal components take in some noise. Beside known columns, the next may be a source.
+    const Index of_noise = assumptions.columns_are_known ? (k + values.size()) / 2 : k;
+    const double absorbed = k < values.size() ? static_cast<double>(k) * values(of_noise) : 0;
     evidence.residual = {left / total, least / total, (left - least - absorbed) / total};
     find_gap(frame, k, std::min(channels, samples - 1), total, evidence.residual);
     noise_variance = least * static_cast<double>(channels) / static_cast<double>(channels - k);

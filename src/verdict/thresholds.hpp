@@ -41,6 +41,8 @@ constexpr double opposed_angle = 150;
 /// The share of something that is too large to pass over: of the variance, left unexplained though
 /// it is no noise; or of a source's samples or the data's power, below zero.
 constexpr double notable_share = 0.05;
+/// Known spectra that are 6 degrees off leave this share. More, beyond the noise, is a missing one.
+constexpr double least_missing_share = 0.01;
 /// Eigenvalues of noise lie close together, so what precedes such a fall is no noise.
 constexpr double clear_gap = 10;
 

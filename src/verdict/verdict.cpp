@@ -139,6 +139,12 @@ class Judge {
 
   void check_residual() {
     const Residual& residual = mixing_.residual;
+    if (assumptions_.columns_are_known && residual.excess_share > least_missing_share)
+      return doubt(
+          fmt::format("the known spectra leave {:.3g}% of the variance as a residual, where as "
+                      "many others could leave {:.3g}%; if one is missing, raise `sources`; or "
+                      "give a dark level as `offset`",
+                      100 * residual.share, 100 * residual.least_share));
     if (residual.excess_share > notable_share)
       doubt(fmt::format(
           "the residual is {:.3g}% of the variance, where as many sources could leave {:.3g}%; the "

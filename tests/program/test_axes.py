@@ -162,7 +162,7 @@ def test_apply_refuses_other_wavelengths():
 
 def test_a_label_does_not_pass_for_a_result():
     result = fit(labelled(residual=np.ones(600), endmembers=NM, gain=NM), "-k", 3)
-    assert "gain" in result and "residual" not in result and "endmembers" not in result
+    assert "gain" in result and "residual" not in result and result["endmembers"].ndim == 2
 
 
 def test_an_earlier_result_has_the_wavelengths_that_it_copied():

@@ -1,8 +1,10 @@
 """The default method with known spectra, a known dark level, or a non-negative mixing."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support import assert_same_bits, fit, load, refusal, run, save
+from support import assert_same_bits, fit, load, refusal, run, save, shared
 from test_abundances import least_squares, with_known
 from test_mixtures import bumps, mean_angle, patches, reflectances, scene
 
@@ -49,6 +51,22 @@ def test_a_dark_level_under_known_dyes_is_learned_and_reported(rng, dark):
     assert ("dark level" in " ".join(result["notes"])) == (dark > 0)
 
 
+@pytest.mark.parametrize(("channels", "dark"), [(3, 100), (4, 2000), (12, 8), (12, -10)])
+def test_a_few_blank_samples_show_a_dark_level(rng, channels, dark):
+    spectra = bumps(channels, np.linspace(0.1, 0.9, 3) * (channels - 1), channels / 6)
+    amounts = rng.exponential(100, (5000, 3)) * (rng.random((5000, 3)) < rng.uniform(0.3, 0.55))
+    x = rng.poisson(amounts @ spectra.T) + rng.normal(dark, 2, (5000, channels))
+    np.testing.assert_allclose(with_known(x, spectra)["offset"], dark, atol=0.5)
+
+
+def test_independent_dyes_are_measured_from_a_learned_dark_level(rng):
+    amounts = rng.exponential(100, (8000, 3)) * (rng.random((8000, 3)) < 0.6)
+    x = rng.poisson(amounts @ bumps(12, [2, 5, 9], 2).T) + 500
+    result = fit(x, "-k", 3, "--abundances", "nonnegative")
+    assert result["dark_level"] == pytest.approx(500, abs=1)
+    assert result["abundances"][~amounts.any(1)].max() < 0.01
+
+
 def test_a_known_material_is_no_dark_level(rng):
     spectra = np.c_[reflectances(rng, 30, 2), np.full(30, 0.1)]
     shares = rng.dirichlet([0.3] * 3, 5000)
@@ -67,7 +85,51 @@ def test_fewer_samples_than_spectra(rng):
 
 def test_a_missing_spectrum_is_a_doubt(rng):
     x, spectra, _ = dyes(rng, 0)
-    assert "residual" in " ".join(with_known(x, spectra[:, 1:])["doubts"])
+    assert "missing" in " ".join(with_known(x, spectra[:, 1:])["doubts"])
+
+
+def test_the_targets_of_a_scene_have_their_area():
+    library = shared("unmixing/hysu_library.txt")
+    for kind in ("nonnegative", "fractions"):
+        options = ("--fixed-columns", library, "--abundances", kind)
+        result = fit(shared("unmixing/hysu_large.h5"), *options)
+        assert len(result["source_names"]) == 6
+        assert result["source_names"][4] == b"Green Fabric"
+        assert "repeats" in " ".join(result["notes"])
+        assert len(result["doubts"]) == 0
+        np.testing.assert_allclose(0.7**2 * result["abundances"].sum((0, 1))[:5], 9, rtol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("header", "layout", "separator"),
+    [
+        ("Alexa 488\tAlexa 555\tAlexa Fluor 647", "abc", "\t"),
+        ("Wavelength,{}\nnm,a.u.,a.u.,a.u.", "wabc", ","),
+        ("Channel,{}", "nabc", ","),
+        (",wavelength,{}", "nwabc", ","),
+        ("{},Wavelength (nm)", "abcw", ","),
+        ("Wavelength,Alexa 488,Wavelength,Alexa 555,Wavelength,Alexa Fluor 647", "wawbwc", ","),
+    ],
+)
+def test_only_spectra_are_taken_from_a_table(header, layout, separator):
+    names, spectra = ["Alexa 488", "Alexa 555", "Alexa Fluor 647"], bumps(8, [1, 4, 6], 1.5)
+    columns = dict(zip("abcnw", [*spectra.T, np.arange(1, 9), np.arange(500, 660, 20)], strict=True))
+    table = np.column_stack([columns[letter] for letter in layout])
+    header = header.format(",".join(names))
+    np.savetxt("dyes.txt", table, delimiter=separator, header=header, comments="")
+    x = np.random.default_rng(0).random((100, 3)) @ spectra.T
+    result = fit(x, "--fixed-columns", "dyes.txt")
+    assert [name.decode() for name in result["source_names"]] == names
+    np.testing.assert_array_equal(result["endmembers"], spectra)
+
+
+def test_labels_that_match_no_channel():
+    x = np.random.default_rng(0).random((100, 3))
+    np.savetxt("x.csv", x, delimiter=",", header="FITC,PE,APC", comments="")
+    Path("dyes.csv").write_text("dye,Ch1,Ch2,Ch3\na,1,0.1,0\nb,0.4,1,0.1\nc,0,0.5,1\n")
+    assert "square" in refusal("fit", "x.csv", "--fixed-columns", "dyes.csv", "-o", "r.h5")
+    Path("dyes.csv").write_text("channel,a,b\nPE-A,1,0.1\nFITC-A,0.4,1\nAPC-A,0,0.5\n")
+    assert '"PE-A" to "FITC"' in " ".join(fit("x.csv", "--fixed-columns", "dyes.csv")["notes"])
 
 
 @pytest.mark.parametrize("channels", [60, 1500])
@@ -140,7 +202,7 @@ def test_a_positive_mixing(rng):
         (["-k", 2], "raise -k"),
         (["--refine", "floor"], "drop --refine"),
         (["--restarts", 2], "no search"),
-        (["--offset", "spectra.npy"], "single column"),
+        (["--offset", "spectra.npy"], "takes one"),
         (["--offset", "nan"], "finite"),
         (["--method", "ica"], "needs --method"),
     ],

@@ -114,6 +114,13 @@ Index count_numbers(const Fields& fields, bool has_decimal_comma) {
   });
 }
 
+bool has_name_between_tabs(std::string_view line) {
+  const Fields fields = split_fields(line, '\t');
+  return fields.size() > 1 && std::ranges::any_of(fields, [](std::string_view field) {
+           return field.find(' ') != std::string_view::npos && is_label(field);
+         });
+}
+
 /// The dialect under which the most of the middle lines are wholly numbers, in two columns or more.
 Dialect guess_dialect(const std::vector<Line>& lines) {
   Dialect best;
@@ -136,7 +143,10 @@ Dialect guess_dialect(const std::vector<Line>& lines) {
                               return parse_value(field, dialect.has_decimal_comma).has_value();
                             });
       score.first += is_whole ? 1 : 0;
-      score.second += count_numbers(fields, dialect.has_decimal_comma);
+      // Between tabs, "Alexa 488" is one name.
+      const bool splits_name =
+          dialect.separator == ' ' && !is_whole && has_name_between_tabs(lines[i].text);
+      score.second += splits_name ? 0 : count_numbers(fields, dialect.has_decimal_comma);
     }
     if (score > best_score) std::tie(best, best_score) = std::pair(dialect, score);
   }
@@ -415,6 +425,14 @@ std::shared_ptr<Array> parse_text(std::string_view text, const std::string& plac
   std::size_t first = first_row(grid, place);
   if (std::ssize(names) != grid.columns)
     names = first > 0 ? names_in(grid.lines[first - 1].text, grid) : Names();
+  // Instruments put a row of units under the names.
+  if (names.size() > 2 && first > 1 &&
+      std::equal(names.begin() + 2, names.end(), names.begin() + 1)) {
+    if (Names above = names_in(grid.lines[first - 2].text, grid); !above.empty()) {
+      if (is_known_unit(names[0])) above[0] += " (" + names[0] + ")";
+      names = std::move(above);
+    }
+  }
   Sheet sheet{place};
   const bool has_numeric_header = names.empty() && is_header_of_numbers(grid, first);
   if (has_numeric_header) {

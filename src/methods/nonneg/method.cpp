@@ -84,13 +84,15 @@ class NonnegSeparator : public methods::Separator {
     } else if (refinement == Refinement::mixture) {
       adopt(mixing, space.viewed, sources);
     }
-    const bool is_from_zero = refinement && options_.offset;
-    if (is_from_zero) sources.map.bias = sources.unmixing * frame_.channels.mean;
+    // Where the dark level is known or learned, so is the sources' zero.
+    const Vector level = view_ ? view_->dark_level : Vector::Zero(weights_.size());
+    const bool knows_zero =
+        refinement == Refinement::mixture ||
+        (refinement && (options_.offset || (refinement != Refinement::cone && !level.isZero(0))));
+    if (knows_zero) sources.map.bias = sources.unmixing * (frame_.channels.mean - level);
     methods::Separation separation = white_.assemble(sources, outcome, fitted, known_.cols());
-    if (is_from_zero)
-      adopt_dark_level(Vector::Zero(weights_.size()), weights_, separation.model, monitor);
+    if (knows_zero) adopt_dark_level(level, weights_, separation.model, monitor);
     if (refinement == Refinement::mixture) {
-      adopt_dark_level(view_->dark_level, view_->scale, separation.model, monitor);
       measure_in(known_, view_->scale, separation);
       separation.model.channel_weights = to_list(view_->scale);
     }
