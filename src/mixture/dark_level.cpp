@@ -15,6 +15,8 @@ struct Surplus {
   Vector rest;
   /// The variance of the strongest direction that is no source.
   double noise = 0;
+  /// The squared length that noise gives `rest`, which counts with few samples of many channels.
+  double noise_of_mean = 0;
   /// The known columns, weighted and of unit length; none if they are not all known.
   Matrix columns;
 
@@ -25,11 +27,15 @@ struct Surplus {
         rest(outside(varying, weights.cwiseProduct(frame.channels.mean))),
         noise(frame.span.rank() > frame.sources ? frame.axes.variances(frame.sources)
                                                 : least_variance * frame.axes.variances(0)),
+        noise_of_mean(
+            frame.axes.variances.tail(std::max<Index>(frame.span.rank() - frame.sources, 0)).sum() /
+            static_cast<double>(frame.samples)),
         columns(known.size() > 0 ? Matrix((weights.asDiagonal() * known).colwise().normalized())
                                  : Matrix()) {}
 
   double left_by(const Vector& level) const {
-    return (rest - outside(varying, weights.cwiseProduct(level))).squaredNorm();
+    return std::max(
+        (rest - outside(varying, weights.cwiseProduct(level))).squaredNorm() - noise_of_mean, 0.0);
   }
   /// @param samples The surplus must stand out of the noise of a mean of so many.
   bool is_explained_by(const Vector& level, double samples = 2) const {

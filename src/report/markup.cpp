@@ -11,7 +11,7 @@ namespace orthant::report {
 namespace {
 
 constexpr std::string_view fixed_styles = R"(
-body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 1140px;
+body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 1120px;
   margin: 0 auto; padding: 16px 24px; overflow-wrap: anywhere; print-color-adjust: exact }
 h1 { font-size: 22px; margin: 8px 0 0 } h2 { font-size: 19px; margin: 28px 0 6px; break-after: avoid }
 h3 { font-size: 15px; margin: 10px 0 6px } p { margin: 4px 0 10px } a { color: inherit; text-decoration: none }

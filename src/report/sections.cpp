@@ -20,7 +20,7 @@ namespace orthant::report {
 namespace {
 
 // In pixels, as in the style sheet.
-constexpr int page_width = 1140;
+constexpr int page_width = 1120;
 constexpr int gutter = 18;
 constexpr int card_height = 170;
 /// Each colour twice: solid, and dashed.

@@ -67,6 +67,13 @@ def test_independent_dyes_are_measured_from_a_learned_dark_level(rng):
     assert result["abundances"][~amounts.any(1)].max() < 0.01
 
 
+def test_a_dark_level_under_few_long_spectra():
+    sugars = load(shared("carbs_raman/carbs_raman.h5"))
+    result = with_known(sugars["x"].T, sugars["truth/sources"], "--abundances", "fractions")
+    assert result["dark_level"] == pytest.approx(0.96, abs=0.02)
+    np.testing.assert_allclose(result["abundances"], sugars["truth/mixing"], atol=0.01)
+
+
 def test_a_known_material_is_no_dark_level(rng):
     spectra = np.c_[reflectances(rng, 30, 2), np.full(30, 0.1)]
     shares = rng.dirichlet([0.3] * 3, 5000)

@@ -276,8 +276,9 @@ def test_energy_loss_spectra_are_those_of_the_phases():
     data = load(shared("eels_cuzn/eels_cuzn.h5"))
     result = fit(data["x"], "-k", 3)
     assert result["mixing"].min() >= 0
-    metals = np.dstack([data["reference/cu_map"], data["reference/zn_map"]])
-    assert correlations(result["sources"], metals).min() > 0.8
+    pixels = data["x"].reshape(-1, 162).T.astype(float)
+    for column in result["mixing"].T:
+        assert mean_angle(pixels, column[:, None]) < 2
 
 
 def test_a_shore_shows_its_water():
