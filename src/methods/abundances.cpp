@@ -42,6 +42,8 @@ Vector pure_amounts(const Matrix& sources) {
   // A round takes off about a third of the error. Scenes' pure samples vary by more than this.
   constexpr int most_rounds = 100;
   constexpr double settled = 1e-4;
+  // Of a pure sample's amount: shade leaves more.
+  constexpr double faint = 0.5;
   const Eigen::ArrayXXd present = sources.cwiseMax(0);
   // Exact for a source that is either absent or pure.
   Eigen::ArrayXd amounts = present.square().colwise().sum() / present.colwise().sum();
@@ -55,11 +57,11 @@ Vector pure_amounts(const Matrix& sources) {
     const Eigen::ArrayXd log_sums = (sums > 0).select(sums, 1).log();
     double largest_change = 0;
     for (Index i = 0; i < amounts.size(); ++i) {
-      // By the squared amount, so that the noise of empty samples does not count; and by the eighth
-      // power of purity, which halves at 92%.
+      // Faint samples count by their square, so that the noise of empty ones does not; and all by
+      // the eighth power of their purity, which halves at 92%.
+      const Eigen::ArrayXd own = present.col(i) * units(i);
       const Eigen::ArrayXd weights =
-          present.col(i).square() *
-          (present.col(i) * inverse_totals * units(i)).square().square().square();
+          own.min(faint).square() * (own * inverse_totals).square().square().square();
       if (!(weights.sum() > 0)) continue;
       const double change = (weights * log_sums).sum() / weights.sum();
       amounts(i) *= std::exp(change);

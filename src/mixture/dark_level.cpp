@@ -28,7 +28,8 @@ struct Surplus {
         noise(frame.span.rank() > frame.sources ? frame.axes.variances(frame.sources)
                                                 : least_variance * frame.axes.variances(0)),
         noise_of_mean(
-            frame.axes.variances.tail(std::max<Index>(frame.span.rank() - frame.sources, 0)).sum() /
+            (frame.axes.variances.sum() + frame.span.unseen_variance -
+             frame.axes.variances.head(std::min(frame.sources, frame.span.rank())).sum()) /
             static_cast<double>(frame.samples)),
         columns(known.size() > 0 ? Matrix((weights.asDiagonal() * known).colwise().normalized())
                                  : Matrix()) {}

@@ -79,10 +79,9 @@ std::optional<Gap> find_gap(const Frame& frame, Index dimensions) {
   // variance or more, so a gap must be the square of what it leaves, in units of this share.
   constexpr double modest_share = 0.05;
   const std::vector<Index> used = indices_of(frame.span.used);
-  const Vector size =
-      (frame.channels.mean(used).cwiseAbs2() + frame.channels.deviation(used).cwiseAbs2())
-          .cwiseSqrt()
-          .cwiseMin(frame.channels.deviation(used) / least_spread);
+  const Vector deviation = frame.channels.deviation(used);
+  Vector size = (frame.channels.mean(used).cwiseAbs2() + deviation.cwiseAbs2()).cwiseSqrt();
+  if (median(to_list(deviation.cwiseQuotient(size))) < least_spread) size = deviation;
   const Vector weights = size.maxCoeff() > loud_ratio * size.minCoeff()
                              ? size.cwiseInverse()
                              : Vector(frame.channels.weights(used));
@@ -90,7 +89,7 @@ std::optional<Gap> find_gap(const Frame& frame, Index dimensions) {
   root << frame.span.dewhitening(used, Eigen::indexing::all), frame.channels.mean(used);
   const Vector values =
       linalg::svd(weights.asDiagonal() * root).values.head(dimensions).cwiseAbs2();
-  const double variance = weights.cwiseProduct(frame.channels.deviation(used)).squaredNorm();
+  const double variance = weights.cwiseProduct(deviation).squaredNorm();
   for (Index j = dimensions - 2; j >= 2; --j) {
     std::vector<double> later;
     for (Index i = j; i + 1 < dimensions; ++i) later.push_back(values(i) / values(i + 1));
