@@ -40,7 +40,8 @@ struct Surplus {
   }
   /// @param samples The surplus must stand out of the noise of a mean of so many.
   bool is_explained_by(const Vector& level, double samples = 2) const {
-    return left_by(level) + noise / samples < most_unexplained_level * rest.squaredNorm();
+    return left_by(level) + noise / samples <
+           most_unexplained_level * (rest.squaredNorm() - noise_of_mean);
   }
   /// A level may lie in the known columns' span, and leave no surplus. Samples rest on a single
   /// column, but not on one mixture of several.
