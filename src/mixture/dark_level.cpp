@@ -137,11 +137,11 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
   const Vector noise =
       (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt();
   const bool is_flat = unevenness < 2 * most_unexplained_level;
-  const bool is_empty = surplus.columns.size() > 0
-                            ? surplus.is_explained_by(level) || surplus.is_mixture_of_known(level)
-                            : level.norm() < uneven_noise * noise.norm() || is_flat ||
-                                  seen.size() == k ||
-                                  (has_k_sources && surplus.is_explained_by(level));
+  const bool is_empty =
+      surplus.columns.size() > 0
+          ? surplus.is_explained_by(level) || (is_flat && surplus.is_mixture_of_known(level))
+          : level.norm() < uneven_noise * noise.norm() || is_flat || seen.size() == k ||
+                (has_k_sources && surplus.is_explained_by(level));
   return is_empty ? std::optional(Darkness{level, noise}) : std::nullopt;
 }
 
