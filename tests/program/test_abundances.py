@@ -92,7 +92,12 @@ def test_columns_that_depend_on_each_other_leave_the_least_residual(kind):
 @kinds
 @pytest.mark.parametrize(
     "options",
-    [[], ["--photon-weights"], ["--refine", "cone"], ["--method", "noisy", "--prior", "exponential"]],
+    [
+        [],
+        ["--photon-weights"],
+        ["--refine", "cone"],
+        ["--method", "noisy", "--prior", "exponential"],
+    ],
 )
 def test_amounts_are_weighted_as_the_fit_was(kind, options):
     rng = np.random.default_rng(1)

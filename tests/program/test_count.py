@@ -63,7 +63,12 @@ def test_the_species_of_a_reaction_sum_to_one(rng):
     time, rate = np.linspace(0, 10, rng.integers(100, 400)), rng.uniform(0.3, 0.6)
     first, second = np.exp(-time), (np.exp(-rate * time) - np.exp(-time)) / (1 - rate)
     species = np.c_[first, second, 1 - first - second]
-    assert count(noisy(rng, species @ bands(rng, rng.integers(60, 250), 3).T, 0.002), "--channel-axis", 1) == 3
+    assert (
+        count(
+            noisy(rng, species @ bands(rng, rng.integers(60, 250), 3).T, 0.002), "--channel-axis", 1
+        )
+        == 3
+    )
 
 
 @pytest.mark.parametrize("kind", ["exponential", "uniform", "laplace"])

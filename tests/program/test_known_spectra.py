@@ -120,7 +120,9 @@ def test_the_targets_of_a_scene_have_their_area():
 )
 def test_only_spectra_are_taken_from_a_table(header, layout, separator):
     names, spectra = ["Alexa 488", "Alexa 555", "Alexa Fluor 647"], bumps(8, [1, 4, 6], 1.5)
-    columns = dict(zip("abcnw", [*spectra.T, np.arange(1, 9), np.arange(500, 660, 20)], strict=True))
+    columns = dict(
+        zip("abcnw", [*spectra.T, np.arange(1, 9), np.arange(500, 660, 20)], strict=True)
+    )
     table = np.column_stack([columns[letter] for letter in layout])
     header = header.format(",".join(names))
     np.savetxt("dyes.txt", table, delimiter=separator, header=header, comments="")

@@ -113,7 +113,9 @@ def test_the_energy_loss_tutorial():
     Path("eels.hspy").symlink_to(shared("eels_cuzn/CuZn_EELS_mapping_tutorial.hspy"))
     tutorial("An energy-loss")
     fitted = load(shared("eels_cuzn/eels_cuzn.h5"))
-    assert correlations(load("phases.h5")["abundances"], fitted["reference/cu_map"][..., None]) > 0.9
+    assert (
+        correlations(load("phases.h5")["abundances"], fitted["reference/cu_map"][..., None]) > 0.9
+    )
     assert "eV" in Path("phases.html").read_text()
 
 
