@@ -48,7 +48,10 @@ constexpr double default_tolerance = 5e-4;
 /// An evidence of one nat a point is known to about this. Ties go to the candidate that assumes
 /// less.
 constexpr double tie_margin = 0.05;
-/// Smooth spectra trace a curve, which any cone can be made to touch. So the channels overrule the samples only if their evidence is greater by a margin of this many nats, or this many times the samples'; or if this share of them is pure, and their cone costs the samples less than that margin.
+/// Smooth spectra trace a curve, which any cone can be made to touch. So the channels overrule the
+/// samples only if their evidence is greater by a margin of this many nats, or this many times the
+/// samples'; or if this share of them is pure, and their cone costs the samples less than that
+/// margin.
 constexpr double least_purity = 0.1;
 constexpr double overruling_margin = 1.5;
 /// Candidates whose evidence is within this many nats a point of the best are its rivals.

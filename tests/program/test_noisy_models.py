@@ -228,4 +228,4 @@ def test_refusals(options, words):
 
 @pytest.mark.parametrize("option", ["--prior laplace", "-k 2-3", "--posterior-variance"])
 def test_its_options_need_the_method(option):
-    assert "--method noisy" in refusal("fit", simulate(), "-o", "out.h5", *option.split())
+    assert "--method noisy" in refusal("fit", save(np.eye(9, 3)), "-o", "out.h5", *option.split())
