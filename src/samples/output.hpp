@@ -34,6 +34,7 @@ class RecordedSource : public SourceView {
   RecordedSource(const Source& source, int threads) : SourceView(source), reads_(threads) {}
 
   kernels::Rows read(Index first, Index count, kernels::Buffer& buffer) const override;
+  std::vector<Index> unwanted_channels() const override { return viewed().unwanted_channels(); }
   const kernels::Rows& last_read() const;
 
  private:
