@@ -197,12 +197,21 @@ def test_independent_sources_are_measured_from_a_known_dark_level(rng):
     np.testing.assert_allclose((x - 50) @ result["unmixing"].T, result["sources"], atol=1e-3)
 
 
-def test_a_positive_mixing(rng):
+@pytest.mark.parametrize("seed", [0, 1, 200])
+def test_a_positive_mixing(seed):
+    rng = np.random.default_rng(seed)
     mixing = rng.random((12, 3)) * (rng.random((12, 3)) < 0.6)
-    x = rng.exponential(size=(20_000, 3)) @ mixing.T + rng.normal(0, 0.02, (20_000, 12))
-    found = fit(x, "-k", 3, "--positive-mixing")["mixing"]
-    assert found.min() >= 0
-    assert mean_angle(found, mixing) < 1.5
+    sources, noise = rng.exponential(size=(20_000, 3)), rng.normal(0, 0.02, (20_000, 12))
+    x = sources @ mixing.T + noise
+    result = fit(x, "-k", 3, "--positive-mixing")
+    assert result["mixing"].min() >= 0
+    assert mean_angle(result["mixing"], mixing) < 0.3
+    np.testing.assert_allclose(result["unmixing"] @ result["mixing"], np.eye(3), atol=1e-6)
+    wanted = (x - result["offset"]) @ result["unmixing"].T
+    np.testing.assert_allclose(result["sources"], wanted, atol=1e-4)
+    signed = fit(sources @ (mixing - 0.2).T + noise, "-k", 3, "--positive-mixing", status=None)
+    assert signed["refinement"] == "mixture"
+    assert signed["mixing"].min() >= 0
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,17 @@ class Judge {
                                   : against_cone(*independent, found);
   }
 
+  /// Independent sources whose columns are non-negative as they are, or else a mixture.
+  Choice choose_positive() {
+    if (has_all_dimensions())
+      if (const auto independent = trials_.independent(Refinement::automatic);
+          independent && independent->edges.look_non_negative() &&
+          examine(*independent).is_settled &&
+          negative_part_of(*independent) <= mixture::most_column_error)
+        return {*independent, "the sources are independent"};
+    return best_of(propose_mixtures(), "the mixing is to be non-negative");
+  }
+
   Choice impose(Refinement wanted) {
     if (wanted == Refinement::mixture) return best_of(propose_mixtures(), {});
     Candidate candidate = wanted == Refinement::cone || !has_all_dimensions()
@@ -93,6 +104,11 @@ class Judge {
            linalg::inverse(space_.of_uncentred(std::get<EdgeFit>(candidate.fit).outputs()));
   }
 
+  double negative_part_of(const Candidate& candidate) const {
+    return mixture::negative_part_of_columns(space_.view->scale.asDiagonal() *
+                                             mixing_of(candidate));
+  }
+
   /// The search finds a cone in any data, and leaves half of signed data outside it.
   bool holds_the_data(const Candidate& cone) const {
     const Matrix outputs = std::get<EdgeFit>(cone.fit).outputs().of_rows(
@@ -111,10 +127,8 @@ class Judge {
     // Such sources with sharp edges on many samples prove their mixing, whatever its signs.
     const bool is_proved =
         is_free && candidate.is_sharp() && pilot_.samples.count() >= mixture::trial_points;
-    const double negative_part = space_.view == nullptr || is_proved
-                                     ? 0
-                                     : mixture::negative_part_of_columns(
-                                           space_.view->scale.asDiagonal() * mixing_of(candidate));
+    const double negative_part =
+        space_.view == nullptr || is_proved ? 0 : negative_part_of(candidate);
     Findings found{information > mixture::most_mutual_information,
                    negative_part > mixture::most_negative_part && !data_goes_negative()};
     if (sums_to_one()) {
@@ -198,7 +212,8 @@ Choice judge(const samples::Population& all, samples::Population& pilot, const S
              optimize::Monitor& monitor) {
   Judge judge(all, pilot, space, start, options, monitor);
   const Refinement wanted = options.refinement.value_or(Refinement::automatic);
-  return wanted == Refinement::automatic ? judge.choose() : judge.impose(wanted);
+  if (wanted != Refinement::automatic) return judge.impose(wanted);
+  return options.positive_mixing ? judge.choose_positive() : judge.choose();
 }
 
 }  // namespace orthant::nonneg

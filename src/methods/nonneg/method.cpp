@@ -27,10 +27,23 @@ bool knows_every_column(const Options& options) {
          options.sources.value_or(0) <= options.fixed_columns->columns;
 }
 
-/// Only the mixtures can hold columns, or keep them non-negative.
+/// Only the mixtures can hold columns.
 Options with_implied_refinement(Options options) {
-  if (options.fixed_columns || options.positive_mixing) options.refinement = Refinement::mixture;
+  if (options.fixed_columns) options.refinement = Refinement::mixture;
   return options;
+}
+
+/// For columns that only noise takes below zero.
+void clip_columns(methods::WhiteSpace::Sources& sources) {
+  const Vector signs = sources.mixing.colwise().sum().cwiseSign();
+  const Matrix columns = (sources.mixing * signs.asDiagonal()).cwiseMax(0);
+  Matrix turn = linalg::inverse(sources.unmixing * columns);
+  const Vector deviations = (turn * sources.map.matrix)
+                                .rowwise()
+                                .norm()
+                                .cwiseQuotient(sources.map.matrix.rowwise().norm());
+  turn = deviations.cwiseInverse().asDiagonal() * turn;
+  sources = {sources.map.mixed(turn), columns * deviations.asDiagonal(), turn * sources.unmixing};
 }
 
 class NonnegSeparator : public methods::Separator {
@@ -49,7 +62,8 @@ class NonnegSeparator : public methods::Separator {
     if (k_ > rank && uncentred_.matrix.rows() == 0) white_.refuse_count();
     if (uncentred_.extra_row.rows() > 0)
       white_.add_coordinates(uncentred_.extra_row, uncentred_.extra_column);
-    const bool must_be_mixture = options_.refinement == Refinement::mixture;
+    const bool must_be_mixture =
+        options_.refinement == Refinement::mixture || options.positive_mixing;
     if (is_refined(options))
       view_ = mixture::view_of(frame, {must_be_mixture, options.offset.has_value(), known_});
     if (view_) {
@@ -83,6 +97,8 @@ class NonnegSeparator : public methods::Separator {
       sources.mixing = uncentred_.inverse * linalg::inverse(weights);
     } else if (refinement == Refinement::mixture) {
       adopt(mixing, space.viewed, sources);
+    } else if (options_.positive_mixing) {
+      clip_columns(sources);
     }
     // Where the dark level is known or learned, so is the sources' zero.
     const Vector level = view_ ? view_->dark_level : Vector::Zero(weights_.size());
@@ -185,7 +201,7 @@ class NonnegMethod : public methods::Definition {
          (options.refinement.value_or(Refinement::mixture) != Refinement::mixture &&
           options.refinement != Refinement::automatic)))
       throw InputError(fmt::format(
-          "`{}` needs the mixture refinement; drop `refinement` and `optimizer`", constraint));
+          "`{}` may need the mixture refinement; drop `refinement` and `optimizer`", constraint));
     if (knows_every_column(options) && (options.restarts > 0 || options.init != Init::automatic))
       throw InputError(
           "every column is in `fixed_columns`, so there is no search; drop `restarts` and `init`, "
@@ -200,7 +216,7 @@ class NonnegMethod : public methods::Definition {
     own.trusts_gap = true;
     own.fits_fractions = may_fit_cone(options);
     own.screening = is_refined(options);
-    if (is_refined(options) &&
+    if (is_refined(options) && !options.positive_mixing &&
         options.refinement.value_or(Refinement::automatic) == Refinement::automatic)
       own.levels = prepare::Levels::own_if_signed;
     return own;
