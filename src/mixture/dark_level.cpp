@@ -17,6 +17,8 @@ struct Surplus {
   double noise = 0;
   /// The squared length that noise gives `rest`, which counts with few samples of many channels.
   double noise_of_mean = 0;
+  /// Otherwise the k-th may be a dark material that the others displace.
+  bool has_k_sources;
   /// The known columns, weighted and of unit length; none if they are not all known.
   Matrix columns;
 
@@ -31,6 +33,8 @@ struct Surplus {
             (frame.axes.variances.sum() + frame.span.unseen_variance -
              frame.axes.variances.head(std::min(frame.sources, frame.span.rank())).sum()) /
             static_cast<double>(frame.samples)),
+        has_k_sources(known.size() > 0 || frame.span.rank() <= frame.sources ||
+                      frame.axes.variances(frame.sources - 1) > uneven_noise * noise),
         columns(known.size() > 0 ? Matrix((weights.asDiagonal() * known).colwise().normalized())
                                  : Matrix()) {}
 
@@ -60,6 +64,14 @@ std::optional<Vector> flat_level(const prepare::Frame& frame, const Surplus& sur
   const double level = surplus.rest.dot(flat) / flat.squaredNorm();
   const Vector levels = Vector::Constant(flat.size(), level);
   if (!(level > 0) || !surplus.is_explained_by(levels)) return std::nullopt;
+  // A k-th source that varies no more than noise must at least keep a mean above the level.
+  if (!surplus.has_k_sources) {
+    const Matrix others =
+        orthonormal(surplus.weights.asDiagonal() * leading_axes(frame, frame.sources - 1));
+    const Vector mean = surplus.weights.cwiseProduct(frame.channels.mean - levels);
+    if (most_unexplained_level * outside(others, mean).squaredNorm() < surplus.noise_of_mean)
+      return std::nullopt;
+  }
   // Noise alone takes a channel's first quartile less than one deviation under its dark level.
   for (const Index j : used)
     if (order_statistic(to_list(frame.excerpt.col(j)), frame.excerpt.rows() / 4) <
@@ -76,7 +88,7 @@ std::optional<Vector> level_of_blanks(const prepare::Frame& frame, const Surplus
   constexpr int rounds = 3;
   constexpr double deviations = 3;
   const std::vector<Index> used = indices_of(frame.span.used);
-  if (frame.excerpt.rows() < 2 * first_part) return std::nullopt;
+  if (!surplus.has_k_sources || frame.excerpt.rows() < 2 * first_part) return std::nullopt;
   const Matrix values = frame.excerpt(Eigen::indexing::all, used);
   const Vector means = values.rowwise().mean();
   double end = order_statistic(to_list(means), means.size() / first_part);
@@ -94,7 +106,9 @@ std::optional<Vector> level_of_blanks(const prepare::Frame& frame, const Surplus
   }
   const double unevenness = std::sqrt((blanks.colwise().mean().array() - level).square().mean());
   const Vector levels = Vector::Constant(frame.excerpt.cols(), level);
-  if (unevenness <= noise && noise < std::abs(level) &&
+  const bool are_still =
+      noise * noise < most_unexplained_level * frame.channels.deviation(used).cwiseAbs2().mean();
+  if (are_still && unevenness <= noise && noise < std::abs(level) &&
       (surplus.is_explained_by(levels, static_cast<double>(frame.samples)) ||
        surplus.is_mixture_of_known(levels)))
     return levels;
@@ -132,8 +146,6 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
       scatter.rowwise().sum().squaredNorm() <= uneven_noise * scatter.squaredNorm();
   if (!is_noise || !(seen.minCoeff() > 0)) return std::nullopt;
   const double unevenness = (seen.array() - seen.mean()).matrix().norm() / seen.norm();
-  const bool has_k_sources =
-      frame.span.rank() <= k || frame.axes.variances(k - 1) > uneven_noise * surplus.noise;
   const Vector noise =
       (dark.rowwise() - level.transpose()).cwiseAbs2().colwise().mean().cwiseSqrt();
   const bool is_flat = unevenness < 2 * most_unexplained_level;
@@ -141,7 +153,7 @@ std::optional<Darkness> background(const prepare::Frame& frame, const Surplus& s
       surplus.columns.size() > 0
           ? surplus.is_explained_by(level) || (is_flat && surplus.is_mixture_of_known(level))
           : level.norm() < uneven_noise * noise.norm() || is_flat || seen.size() == k ||
-                (has_k_sources && surplus.is_explained_by(level));
+                (surplus.has_k_sources && surplus.is_explained_by(level));
   return is_empty ? std::optional(Darkness{level, noise}) : std::nullopt;
 }
 

@@ -71,7 +71,7 @@ Account emit_sources(const Communicator& comm, const Model& model, const Job& jo
   Account account = begin(context, model, ends);
   const Precision precision = job.options.precision;
   const samples::RecordedSource recorded(ends.source(), context.team.threads);
-  const samples::LevelledSource source(recorded,
+  const samples::LevelledSource source(job.output.abundances ? recorded : ends.source(),
                                        levels_for(context, model, ends.source(), account));
   methods::Application application = methods::definition_of(model).application(
       context.team, model, source, with_likelihood ? std::optional(precision) : std::nullopt);

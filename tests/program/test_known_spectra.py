@@ -74,6 +74,14 @@ def test_a_dark_level_under_few_long_spectra():
     np.testing.assert_allclose(result["abundances"], sugars["truth/mixing"], atol=0.01)
 
 
+def test_a_grey_material_among_fractions_is_no_dark_level(rng):
+    spectra = np.c_[reflectances(rng, 30, 2), np.full(30, 0.1)]
+    x = rng.dirichlet([0.2] * 3, 5000) @ spectra.T + rng.normal(0, 0.003, (5000, 30))
+    result = fit(x, "-k", 3)
+    assert not result["offset"].any()
+    assert mean_angle(result["mixing"], spectra) < 2
+
+
 def test_a_known_material_is_no_dark_level(rng):
     spectra = np.c_[reflectances(rng, 30, 2), np.full(30, 0.1)]
     shares = rng.dirichlet([0.3] * 3, 5000)
